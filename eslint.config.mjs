@@ -1,0 +1,42 @@
+import js from '@eslint/js';
+import globals from 'globals';
+import ts from 'typescript-eslint';
+
+/** Top to bottom. A folder of lib/ may import only from the rows below its own. */
+const layers = [
+  ['stack', 'cli'],
+  ['local'],
+  ['bundle', 'lambda'],
+  ['segment'],
+  ['run'],
+  ['budget', 'transform'],
+  ['dynamo'],
+  ['item', 'job'],
+];
+
+const importOrder = layers.flatMap((row, depth) =>
+  row.map((folder) => {
+    const above = [...layers.slice(0, depth + 1).flat(), 'bin', 'lambdas'].filter((other) => other !== folder);
+    const patterns = [{ regex: `^(\\.\\./)+(${above.join('|')})(/|$)`, message: 'Imports run downward.' }];
+    if (folder !== 'stack') patterns.push({ regex: '^(aws-cdk-lib|constructs)', message: 'Only lib/stack uses CDK.' });
+    return { files: [`lib/${folder}/**`], rules: { 'no-restricted-imports': ['error', { patterns }] } };
+  }),
+);
+
+export default ts.config(
+  { ignores: ['dist', 'cdk.out', '.table-copy', 'coverage'] },
+  js.configs.recommended,
+  ts.configs.recommended,
+  {
+    languageOptions: { globals: globals.node },
+    rules: { '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true }] },
+  },
+  {
+    files: ['{bin,lambdas,lib,transforms}/**/*.ts'],
+    languageOptions: { parserOptions: { projectService: true } },
+    rules: { '@typescript-eslint/no-floating-promises': 'error', '@typescript-eslint/await-thenable': 'error' },
+  },
+  { files: ['test/**'], languageOptions: { globals: globals.jest } },
+  { files: ['**/*.{js,cjs}'], rules: { '@typescript-eslint/no-require-imports': 'off' } },
+  importOrder,
+);

@@ -1,0 +1,32 @@
+import { closest, distance } from 'fastest-levenshtein';
+
+/**
+ * A mistake or a lasting fault, told in one sentence that holds no item data.
+ * Its name is what the state machine's retriers leave alone.
+ */
+export class Refusal extends Error {
+  override readonly name = 'Refusal';
+
+  constructor(
+    readonly code: string,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+/** Users' text as it stands in a sentence: quoted, short, with control characters escaped. */
+export function quote(value: unknown): string {
+  const text = (JSON.stringify(value) ?? String(value)).replace(
+    /[\p{Cc}\p{Cf}\u2028\u2029]/gu,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+  return text.length > 300 ? `${text.slice(0, 300)}…` : text;
+}
+
+/** The end of a sentence about an unknown name: `; did you mean "x"?`, or a full stop if nothing is near. */
+export function suggest(name: string, known: readonly string[]): string {
+  const nearest = known.find((other) => other.toLowerCase() === name.toLowerCase()) ?? closest(name, known);
+  const near = nearest && distance(name.toLowerCase(), nearest.toLowerCase()) <= Math.max(2, name.length / 2);
+  return near ? `; did you mean ${quote(nearest)}?` : '.';
+}

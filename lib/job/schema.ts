@@ -1,0 +1,137 @@
+import { z } from 'zod/v4';
+import { Refusal, quote, suggest } from './refusal';
+
+export const MODES = ['overwrite', 'if-changed', 'if-absent', 'verify', 'update'] as const;
+export const RISKS = ['collisions', 'changed-transform', 'no-backup'] as const;
+export const MAX_SEGMENTS = 10_000;
+export const MAX_CONCURRENCY = 1_000;
+const MAX_ARGS_BYTES = 64 * 1024;
+
+export type Mode = (typeof MODES)[number];
+export type Risk = (typeof RISKS)[number];
+/** Units a second, or a percentage of the table's capacity such as `"25%"`. */
+export type Capacity = number | `${number}%`;
+
+/** A value as people type it: stray spaces dropped, and a quoted number or boolean unquoted. */
+function unquote(value: unknown): unknown {
+  if (typeof value !== 'string') return value;
+  const text = value.trim();
+  if (/^-?\d+(\.\d+)?$/.test(text)) return Number(text);
+  return text === 'true' ? true : text === 'false' ? false : text.replace(/\s+%$/, '%');
+}
+
+const typed = <T extends z.ZodType>(schema: T) => z.preprocess(unquote, schema);
+const count = (min: number, max: number) => typed(z.int().min(min).max(max));
+const text = (pattern: RegExp) => z.string().trim().regex(pattern);
+const table = text(/^(arn:aws[a-z-]*:dynamodb:[a-z0-9-]+:\d{12}:table\/)?[\w.-]{3,255}$/);
+const runId = text(/^[\w-]{1,64}$/);
+const percentage = z.string().regex(/^(100(\.0+)?|[1-9]\d?(\.\d+)?|0\.\d*[1-9]\d*)%$/) as z.ZodType<`${number}%`>;
+const capacity = typed(z.union([z.number().min(0.1).max(10_000_000), percentage]));
+const pruneOptions = z.strictObject({
+  maxPercent: typed(z.number().min(0).max(100)).optional(),
+  where: z.strictObject({ attribute: z.string().min(1), beginsWith: z.string().min(1) }).optional(),
+});
+
+const TABLE = 'a table name or ARN';
+const CAPACITY = 'units a second, from 0.1 to 10000000, or a percentage such as "25%"';
+
+function field<T extends z.ZodType>(schema: T, rule: string, description: string) {
+  return schema.optional().meta({ description, rule });
+}
+
+/** The one definition of a job. Props, execution input, CLI flags, the JSON Schema and the docs table come from it. */
+export const jobSchema = z.strictObject({
+  source: field(table, TABLE, 'The table to read.'),
+  target: field(table, TABLE, 'The table to write.'),
+  transform: field(text(/^\S.{0,99}$/), 'a file name without its extension', 'The transform module to apply.'),
+  args: field(z.record(z.string(), z.unknown()), 'a JSON object', 'Handed to the transform.'),
+  writeCapacity: field(capacity, CAPACITY, 'Write budget of the whole run, for the table and each global index.'),
+  readCapacity: field(capacity, CAPACITY, 'Read budget of the whole run, for each table that is read.'),
+  segments: field(count(1, MAX_SEGMENTS), `a whole number from 1 to ${MAX_SEGMENTS}`, 'Scan segments.'),
+  concurrency: field(
+    count(1, MAX_CONCURRENCY),
+    `a whole number from 1 to ${MAX_CONCURRENCY}`,
+    'Segments that run at once.',
+  ),
+  maxRetries: field(count(0, 1000), 'a whole number from 0 to 1000', 'Resends of a throttled item before it fails.'),
+  consistentRead: field(typed(z.boolean()), 'true or false', 'Read with strong consistency, at twice the units.'),
+  toleratedFailures: field(
+    count(0, Number.MAX_SAFE_INTEGER),
+    'a whole number, 0 or more',
+    'Failed items that still let the run succeed.',
+  ),
+  mode: field(typed(z.enum(MODES)), `one of ${MODES.join(', ')}`, 'How outputs reach the target.'),
+  prune: field(
+    typed(z.union([z.boolean(), pruneOptions])),
+    'true, false or { maxPercent (0 to 100), where: { attribute, beginsWith } }',
+    'Delete target items that this run did not produce.',
+  ),
+  dryRun: field(
+    typed(z.union([z.boolean(), z.int().min(1)])),
+    'true, false or a number of items',
+    'Write nothing; report what the run would do and cost.',
+  ),
+  resume: field(runId, 'a run id', 'Go on from the checkpoints of this run.'),
+  retryFailed: field(runId, 'a run id', 'Copy only the items that failed in this run.'),
+  accept: field(z.array(typed(z.enum(RISKS))), `a list out of ${RISKS.join(', ')}`, 'Risks taken by name.'),
+});
+
+/** What a user gives: any of the fields. */
+export type JobInput = z.output<typeof jobSchema>;
+export type JobField = keyof JobInput;
+export const JOB_FIELDS = Object.keys(jobSchema.shape) as JobField[];
+
+export const JOB_DEFAULTS = {
+  transform: 'default',
+  args: {},
+  writeCapacity: '25%',
+  readCapacity: '25%',
+  maxRetries: 20,
+  consistentRead: false,
+  toleratedFailures: 0,
+  mode: 'overwrite',
+  prune: false,
+  dryRun: false,
+  accept: [],
+} satisfies JobInput;
+
+type Settled = keyof typeof JOB_DEFAULTS | 'source' | 'target';
+/** A job with its tables known and its defaults filled in. */
+export type Job = Required<Pick<JobInput, Settled>> & Omit<JobInput, Settled>;
+
+/** What a field means, and the rule for its value. */
+export function describeField(name: JobField) {
+  return jobSchema.shape[name].meta() as { description: string; rule: string };
+}
+
+/** Names from other tools that no spelling distance would lead to. */
+const SYNONYMS = new Map([
+  ['wcu', 'writeCapacity'],
+  ['rcu', 'readCapacity'],
+]);
+
+/** Checks execution input, a job file or props. The console's `Comment` and an editor's `$schema` are ignored. */
+export function parseJobInput(input: unknown): JobInput {
+  if (typeof input !== 'object' || input === null || Array.isArray(input)) {
+    throw new Refusal('BadInput', `The job must be a JSON object, not ${quote(input)}.`);
+  }
+  const given = Object.fromEntries(
+    Object.entries(input)
+      .map(([name, value]) => [name.trim(), value] as const)
+      .filter(([name, value]) => name !== 'Comment' && name !== '$schema' && value !== undefined),
+  );
+  const unknown = Object.keys(given).find((name) => !(JOB_FIELDS as string[]).includes(name));
+  if (unknown !== undefined) {
+    const ending = suggest(SYNONYMS.get(unknown.toLowerCase()) ?? unknown, JOB_FIELDS);
+    throw new Refusal('UnknownField', `The job has no field ${quote(unknown)}${ending}`);
+  }
+  const { data, error } = jobSchema.safeParse(given);
+  if (error) {
+    const name = error.issues[0]?.path[0] as JobField;
+    throw new Refusal('BadValue', `${name} must be ${describeField(name).rule}, not ${quote(given[name])}.`);
+  }
+  if (Buffer.byteLength(JSON.stringify(data.args ?? {})) > MAX_ARGS_BYTES) {
+    throw new Refusal('BadValue', `args must be at most ${MAX_ARGS_BYTES / 1024} KiB as JSON.`);
+  }
+  return data;
+}

@@ -1,0 +1,19 @@
+/** US dollars. */
+export interface Prices {
+  millionReadUnits: number;
+  millionWriteUnits: number;
+  lambdaGbSecond: number;
+  millionLambdaRequests: number;
+  thousandTransitions: number;
+  thousandS3Puts: number;
+}
+
+/** us-east-1 in July 2025: DynamoDB Standard on demand, arm64 Lambda, Standard workflows, S3 Standard. */
+export const PRICES: Prices = {
+  millionReadUnits: 0.125,
+  millionWriteUnits: 0.625,
+  lambdaGbSecond: 0.0000133334,
+  millionLambdaRequests: 0.2,
+  thousandTransitions: 0.025,
+  thousandS3Puts: 0.005,
+};

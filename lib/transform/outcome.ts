@@ -1,0 +1,39 @@
+import type { WireItem } from '../item/wire';
+
+/** One item for the target, already checked against the target's schema and DynamoDB's limits. */
+export interface Output {
+  item: WireItem;
+  /** Bytes, as DynamoDB counts them. */
+  size: number;
+  /** The `keyText` of its target key. */
+  key: string;
+  /** Top-level attributes that the transform set to `undefined`. */
+  removed?: string[];
+}
+
+/** What goes into the error dataset beside the source key. Everything but `code` may hold item data. */
+export interface ItemError {
+  code: string;
+  message: string;
+  stack?: string;
+  /** JSON-safe. */
+  record?: unknown;
+}
+
+/** What became of one source item in the transform. */
+export interface Outcome {
+  /** Empty if the item failed. No two have the same key. */
+  outputs: Output[];
+  failure?: ItemError;
+  /** From `context.emitError`. */
+  rejections?: ItemError[];
+  metrics?: Map<string, number>;
+}
+
+export interface TransformRunner {
+  /**
+   * The outcomes of the first one or more of `items`, in order. It stops early to keep memory and time bounded,
+   * and never rejects. An item on which the transform hangs fails as `TransformTimeout`.
+   */
+  run(items: readonly WireItem[]): Promise<Outcome[]>;
+}
