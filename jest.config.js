@@ -4,6 +4,7 @@ module.exports = {
   transformIgnorePatterns: ['/node_modules/(?!p-map/)'],
   moduleNameMapper: { '^cdk-table-copy/transform$': '<rootDir>/lib/transform/index.ts' },
   modulePathIgnorePatterns: ['<rootDir>/(dist|cdk.out|bench/node_modules)/'],
+  globalSetup: '<rootDir>/scripts/jest-build.js',
   setupFiles: ['<rootDir>/test/support/offline.js'],
   testTimeout: 120_000,
 };

@@ -1,0 +1,57 @@
+import { cpSync, mkdirSync, writeFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { dirname, join, resolve } from 'node:path';
+import { Refusal, quote } from '../job/refusal';
+import { ARGS_FILE } from '../run/settings';
+import { checkModule, unknownTransform, type TransformModule } from '../transform/module';
+import { compileTransform } from './compile';
+import { DIST } from './dist';
+import { findTransforms } from './transforms';
+
+export interface Assembly {
+  outDir: string;
+  /** The user's folder of transforms. */
+  userDir?: string;
+  /** The transforms that a job may choose. */
+  names: string[];
+  /** The deployed args. */
+  args?: Record<string, unknown>;
+}
+
+/** Evaluates a bundle afresh, where `require` would return whatever stood at that path before. */
+function load(name: string, code: string, file: string): unknown {
+  const module = { exports: {} };
+  try {
+    const evaluate = new Function('module', 'exports', 'require', '__filename', '__dirname', code.replace(/^#!.*/, ''));
+    evaluate(module, module.exports, createRequire(file), file, dirname(file));
+  } catch (error) {
+    throw new Refusal('BadTransform', `Transform ${quote(name)} threw while loading: ${quote(String(error))}.`);
+  }
+  return module.exports;
+}
+
+/**
+ * Writes the folder that the three Lambdas run from, deployed or locally: their handlers, the deployed args and
+ * the named transforms. Returns those transforms, loaded and checked.
+ */
+export function assemble({ outDir, userDir, names, args = {} }: Assembly): Map<string, TransformModule> {
+  const files = findTransforms(userDir);
+  const transformsDir = resolve(outDir, 'transforms');
+  const transforms = [...new Set(names)].map((name) => {
+    const source = files.get(name);
+    if (!source) throw unknownTransform(name, [...files.keys()]);
+    const { code, hash } = compileTransform(name, source);
+    const file = join(transformsDir, `${name}.js`);
+    return { name, file, code, hash, module: checkModule(name, load(name, code, file)) };
+  });
+
+  const writeJson = (file: string, value: unknown) => writeFileSync(file, JSON.stringify(value));
+  mkdirSync(transformsDir, { recursive: true });
+  cpSync(join(DIST, 'lambdas'), outDir, { recursive: true });
+  // The folder may lie inside a project whose own package.json makes .js files ES modules.
+  writeJson(join(outDir, 'package.json'), { type: 'commonjs' });
+  writeJson(join(outDir, ARGS_FILE), args);
+  for (const { file, code } of transforms) writeFileSync(file, code);
+  writeJson(join(transformsDir, 'manifest.json'), Object.fromEntries(transforms.map(({ name, hash }) => [name, hash])));
+  return new Map(transforms.map(({ name, module }) => [name, module]));
+}

@@ -1,0 +1,71 @@
+// Builds dist/: the Lambda handlers, the command line, the package's entry points and the state machine definition.
+import { existsSync } from 'node:fs';
+import { writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { build } from 'esbuild';
+
+const root = join(import.meta.dirname, '..');
+
+const common = {
+  absWorkingDir: root,
+  outdir: 'dist',
+  bundle: true,
+  platform: 'node',
+  target: 'node22',
+  format: 'cjs',
+  // ES builds can be tree-shaken, which drops most of each SDK client.
+  mainFields: ['module', 'main'],
+  logLevel: 'warning',
+};
+// Identifiers stay, so that errors, stacks and profiles keep their names.
+const compact = { minifyWhitespace: true, minifySyntax: true };
+// Packages that users install. Everything else is a dev dependency, and is bundled.
+const installed = ['aws-cdk-lib', 'constructs', 'decimal.js', 'dynalite', 'esbuild', 'zod'];
+
+const bundles = [
+  {
+    ...compact,
+    entryPoints: {
+      'lambdas/plan': 'lambdas/plan.ts',
+      'lambdas/copy-segment': 'lambdas/copy-segment.ts',
+      'lambdas/finalize': 'lambdas/finalize.ts',
+    },
+  },
+  {
+    ...compact,
+    entryPoints: { 'table-copy': 'bin/table-copy.ts', 'lambda-thread': 'lib/local/lambda-thread.ts' },
+    external: ['dynalite', 'esbuild'],
+  },
+  {
+    entryPoints: { index: 'lib/stack/index.ts', app: 'bin/app.ts', transform: 'lib/transform/index.ts' },
+    external: installed,
+  },
+  // The copy that goes into users' transforms: as an ES module, only what they use of it is bundled.
+  {
+    entryPoints: { transform: 'lib/transform/index.ts' },
+    external: installed,
+    format: 'esm',
+    outExtension: { '.js': '.mjs' },
+  },
+];
+
+async function writeDefinition() {
+  const { outputFiles } = await build({
+    ...common,
+    entryPoints: ['lib/stack/definition.ts'],
+    format: 'esm',
+    write: false,
+  });
+  const { definition } = await import(`data:text/javascript,${encodeURIComponent(outputFiles[0].text)}`);
+  const arn = (name) => `arn:aws:lambda:local:000000000000:function:${name}`;
+  const local = definition({ plan: arn('plan'), copySegment: arn('copy-segment'), finalize: arn('finalize') });
+  await writeFile(join(root, 'dist/definition.json'), JSON.stringify(local, null, 2));
+}
+
+const present = (entries) =>
+  Object.fromEntries(Object.entries(entries).filter(([, file]) => existsSync(join(root, file))));
+await Promise.all(
+  bundles.map((options) => build({ ...common, ...options, entryPoints: present(options.entryPoints) })),
+);
+await (await import('node:fs/promises')).mkdir(join(root, 'dist'), { recursive: true });
+await writeDefinition();
