@@ -1,0 +1,9 @@
+import type { Clock } from '../../lib/dynamo/clock';
+import { memoryBackend } from './memory-backend';
+import { meter, type MeterOptions } from './meter';
+
+/** DynamoDB in this process. `client` is metered; `createTable`, `load`, `read`, `get` and `remove` are free and instant. */
+export function memoryDynamo(clock: Clock, options?: MeterOptions) {
+  const { client, ...direct } = memoryBackend();
+  return Object.assign(meter(client, clock, options), direct);
+}
