@@ -1,0 +1,48 @@
+import { ItemFault } from './item-fault';
+import { pathText } from './path-text';
+import { MAX_ITEM_BYTES, valueSize } from './size';
+import { indexEntrySize } from './units';
+import { type IndexSchema, type KeyAttribute, type TableSchema, type WireItem, attribute } from './wire';
+
+/** For a partition key, then a sort key. */
+const MAX_KEY_BYTES = [2048, 1024];
+
+/** Throws an `ItemFault` if the table or one of its indexes would refuse the item, and with it a whole batch. */
+export function checkKeys(item: WireItem, size: number, table: TableSchema): void {
+  checkKey(item, table.keys);
+  for (const index of table.indexes) {
+    checkKey(item, index.keys, index);
+    if (index.global || size * 2 <= MAX_ITEM_BYTES) continue;
+    if (size + indexEntrySize(item, size, table, index) > MAX_ITEM_BYTES) {
+      const subject = `The output and its entry in the local index ${index.name}`;
+      throw new ItemFault('ItemTooLarge', `${subject} are together over DynamoDB's ${MAX_ITEM_BYTES} bytes.`);
+    }
+  }
+}
+
+function checkKey(item: WireItem, keys: KeyAttribute[], index?: IndexSchema): void {
+  for (let position = 0; position < keys.length; position++) {
+    const { name, type } = keys[position]!;
+    const value = attribute(item, name);
+    if (value === undefined) {
+      if (index) continue;
+      throw new ItemFault('MissingKey', `The output lacks ${pathText([name])}, a key of the target table.`);
+    }
+    const text = value[type];
+    if (text === undefined) throw invalid(name, `must be of type ${type}, not ${Object.keys(value)[0]}`, index);
+    if (text === '') throw invalid(name, 'is empty', index);
+    const limit = MAX_KEY_BYTES[position]!;
+    if (text.length * 3 > limit && valueSize(value) > limit && keys.every((key) => attribute(item, key.name))) {
+      throw invalid(name, `has ${valueSize(value)} bytes, over DynamoDB's ${limit}`, index);
+    }
+  }
+}
+
+function invalid(name: string, fault: string, index: IndexSchema | undefined): ItemFault {
+  if (!index) return new ItemFault('InvalidKey', `${pathText([name])}, a key of the target table, ${fault}.`);
+  const advice = 'remove the attribute to leave the item out of that index';
+  return new ItemFault(
+    'InvalidIndexKey',
+    `${pathText([name])}, a key of the index ${index.name}, ${fault}; ${advice}.`,
+  );
+}

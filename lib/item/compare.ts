@@ -1,0 +1,51 @@
+import { plainNumber } from './number';
+import { type Location, pathText } from './path-text';
+import { type WireItem, type WireValue, attribute } from './wire';
+
+const MAX_PATHS = 20;
+
+/** Whether DynamoDB would store the same thing. The order of sets and maps and the spelling of numbers don't count. */
+export function sameValue(a: WireValue | undefined, b: WireValue | undefined): boolean {
+  if (a === b) return true;
+  if (a === undefined || b === undefined) return false;
+  if (a.S !== undefined) return a.S === b.S;
+  if (a.N !== undefined) return b.N !== undefined && (a.N === b.N || plainNumber(a.N) === plainNumber(b.N));
+  if (a.M !== undefined) return b.M !== undefined && sameItem(a.M, b.M);
+  if (a.L !== undefined) return a.L.length === b.L?.length && a.L.every((value, i) => sameValue(value, b.L![i]));
+  if (a.B !== undefined) return a.B === b.B;
+  if (a.BOOL !== undefined) return a.BOOL === b.BOOL;
+  if (a.SS !== undefined) return sameMembers(a.SS, b.SS);
+  if (a.NS !== undefined) return sameMembers(a.NS.map(plainNumber), b.NS?.map(plainNumber));
+  if (a.BS !== undefined) return sameMembers(a.BS, b.BS);
+  return b.NULL !== undefined;
+}
+
+export function sameItem(a: WireItem, b: WireItem): boolean {
+  const names = Object.keys(a);
+  return names.length === Object.keys(b).length && names.every((name) => sameValue(a[name], attribute(b, name)));
+}
+
+/** The first few paths at which two items differ. Map keys can be item data, so these can be too. */
+export function differingPaths(a: WireItem, b: WireItem): string[] {
+  const paths: string[] = [];
+  const visit = (x: WireValue | undefined, y: WireValue | undefined, location: Location) => {
+    if (paths.length === MAX_PATHS) return;
+    if (x?.M && y?.M) {
+      for (const name of new Set([...Object.keys(x.M), ...Object.keys(y.M)])) {
+        visit(attribute(x.M, name), attribute(y.M, name), [...location, name]);
+      }
+    } else if (x?.L && x.L.length === y?.L?.length) {
+      x.L.forEach((value, i) => visit(value, y.L![i], [...location, i]));
+    } else if (!sameValue(x, y)) {
+      paths.push(pathText(location));
+    }
+  };
+  visit({ M: a }, { M: b }, []);
+  return paths;
+}
+
+function sameMembers(a: string[], b: string[] | undefined): boolean {
+  if (a.length !== b?.length) return false;
+  const members = new Set(a);
+  return b.every((member) => members.has(member));
+}

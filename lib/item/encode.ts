@@ -1,0 +1,188 @@
+import { Buffer } from 'node:buffer';
+import { types } from 'node:util';
+import { type Decimal, isDecimal, isNumeric } from './decimal';
+import { type Item, isMap, setAttribute } from './item';
+import { ItemFault } from './item-fault';
+import { numberFault, numberSize, plainNumber } from './number';
+import { type Location, pathText } from './path-text';
+import { CONTAINER_BYTES, MAX_ITEM_BYTES, textSize } from './size';
+import type { WireItem, WireValue } from './wire';
+
+const MAX_DEPTH = 32;
+const MAX_NAME_BYTES = 65_535;
+
+export interface Encoded {
+  item: WireItem;
+  /** Bytes, as DynamoDB counts them. */
+  size: number;
+  /** Top-level attributes that were `undefined`. */
+  removed: string[] | undefined;
+}
+
+/** A value that DynamoDB can't store. It gathers its location on the way out, so that good items never pay for one. */
+class Unstorable {
+  readonly location: Location = [];
+  readonly containers: object[] = [];
+
+  constructor(
+    readonly reason: string,
+    readonly code = 'InvalidValue',
+  ) {}
+}
+
+/** The wire form of an item. Throws an `ItemFault` that names the path of a value that DynamoDB can't store. */
+export function encodeItem(item: Item): Encoded {
+  const encoded: Encoded = { item: {}, size: 0, removed: undefined };
+  try {
+    encoded.item = encodeMap(item, 1, encoded);
+    checkSize(encoded);
+    return encoded;
+  } catch (error) {
+    throw error instanceof Unstorable ? explain(error) : error;
+  }
+}
+
+/** What kind of thing a value is, for a message. */
+export function kindOf(value: unknown): string {
+  if (value === undefined || value === null) return String(value);
+  const kind = typeof value === 'object' ? String(value.constructor?.name || 'object') : typeof value;
+  return `${/^[aeio]/i.test(kind) ? 'an' : 'a'} ${kind}`;
+}
+
+function encodeValue(value: unknown, depth: number, total: Encoded): WireValue {
+  if (depth > MAX_DEPTH) throw new Unstorable(`is nested deeper than DynamoDB's ${MAX_DEPTH} levels`, 'TooDeep');
+  if (typeof value === 'string') return { S: encodeText(value, total) };
+  if (typeof value === 'number' || typeof value === 'bigint') return { N: encodeNumber(value, total) };
+  if (typeof value === 'boolean' || value === null) {
+    total.size += 1;
+    return value === null ? { NULL: true } : { BOOL: value };
+  }
+  if (Array.isArray(value)) return { L: encodeList(value, depth + 1, total) };
+  if (isMap(value)) {
+    total.size += CONTAINER_BYTES;
+    return { M: encodeMap(value, depth + 1, total) };
+  }
+  if (isDecimal(value)) return { N: encodeNumber(value, total) };
+  if (types.isUint8Array(value)) return { B: encodeBytes(value, total) };
+  if (types.isSet(value)) return encodeSet([...value], total);
+  throw new Unstorable(`is ${kindOf(value)}, which DynamoDB cannot store${adviceFor(value)}`);
+}
+
+function encodeMap(map: Item, depth: number, total: Encoded): WireItem {
+  checkSize(total);
+  const wire: WireItem = {};
+  for (const name in map) {
+    const value: unknown = map[name];
+    if (value === undefined) {
+      if (depth === 1) (total.removed ??= []).push(name);
+      continue;
+    }
+    try {
+      const before = total.size;
+      encodeText(name, total);
+      if (name === '' || total.size - before > MAX_NAME_BYTES) throw new Unstorable('needs a name of 1 byte to 64 KB');
+      if (depth > 1) total.size += 1;
+      setAttribute(wire, name, encodeValue(value, depth, total));
+    } catch (error) {
+      throw within(error, map, name);
+    }
+  }
+  return wire;
+}
+
+function encodeList(list: unknown[], depth: number, total: Encoded): WireValue[] {
+  checkSize(total);
+  const wire: WireValue[] = [];
+  try {
+    for (let i = 0; i < list.length; i++) wire.push(encodeValue(list[i], depth, total));
+  } catch (error) {
+    throw within(error, list, wire.length);
+  }
+  total.size += CONTAINER_BYTES + wire.length;
+  return wire;
+}
+
+function encodeSet(members: unknown[], total: Encoded): WireValue {
+  if (members.length === 0) throw new Unstorable('is an empty Set, which DynamoDB cannot store; leave it out');
+  if (members.every((member) => typeof member === 'string')) {
+    return { SS: members.map((member) => encodeText(member, total)) };
+  }
+  if (members.every(isNumeric)) return { NS: distinct(members, encodeNumber, total) };
+  if (members.every(types.isUint8Array)) return { BS: distinct(members, encodeBytes, total) };
+  throw new Unstorable('is a Set whose members are not all strings, all numbers or all binary');
+}
+
+/** A Set tells `1` from `1n`, and two arrays of the same bytes apart; DynamoDB refuses such twins. */
+function distinct<T>(members: T[], encode: (member: T, total: Encoded) => string, total: Encoded): string[] {
+  const texts = new Set<string>();
+  for (const member of members) {
+    const before = total.size;
+    const text = encode(member, total);
+    if (texts.has(text)) total.size = before;
+    texts.add(text);
+  }
+  return [...texts];
+}
+
+function encodeText(text: string, total: Encoded): string {
+  const size = textSize(text);
+  if (size !== text.length && !text.isWellFormed()) {
+    throw new Unstorable('holds half of a surrogate pair, which UTF-8 cannot store');
+  }
+  total.size += size;
+  return text;
+}
+
+function encodeNumber(value: number | bigint | Decimal, total: Encoded): string {
+  let text = String(value);
+  const magnitude = typeof value === 'number' ? Math.abs(value) : 0;
+  if (!Number.isFinite(magnitude)) throw new Unstorable(`is ${text}, which DynamoDB cannot store`);
+  if (magnitude > Number.MAX_SAFE_INTEGER) {
+    throw new Unstorable('is a number beyond 2^53, which may have lost digits; use a bigint or decimal()');
+  }
+  // What is left of ordinary numbers prints without an exponent, and in at most 17 digits.
+  if (magnitude < 1e-6 && value !== 0) {
+    const fault = numberFault(text);
+    if (fault) throw new Unstorable(fault, 'NumberOutOfRange');
+    text = plainNumber(text);
+  }
+  total.size += numberSize(text);
+  return text;
+}
+
+function encodeBytes(bytes: Uint8Array, total: Encoded): string {
+  total.size += bytes.length;
+  checkSize(total);
+  return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString('base64');
+}
+
+/** Checked on the way too: a list that holds one list twice, thirty times over, would never be finished. */
+function checkSize(total: Encoded): void {
+  if (total.size > MAX_ITEM_BYTES) {
+    throw new ItemFault(
+      'ItemTooLarge',
+      `The output has ${total.size} bytes or more, over DynamoDB's ${MAX_ITEM_BYTES}.`,
+    );
+  }
+}
+
+function adviceFor(value: unknown): string {
+  if (value === undefined) return ' in a list; filter it out or use null';
+  if (types.isDate(value)) return '; use toISOString() or a number';
+  if (types.isPromise(value)) return '; await it';
+  return typeof value === 'object' ? '; use a plain object, an array, a Set or a Uint8Array' : '';
+}
+
+function within(error: unknown, container: object, step: string | number): unknown {
+  if (error instanceof Unstorable) {
+    error.location.unshift(step);
+    error.containers.unshift(container);
+  }
+  return error;
+}
+
+function explain({ code, reason, location, containers }: Unstorable): ItemFault {
+  const repeat = containers.findIndex((container, depth) => containers.indexOf(container) < depth);
+  if (repeat < 0) return new ItemFault(code, `${pathText(location)} ${reason}.`);
+  return new ItemFault('InvalidValue', `${pathText(location.slice(0, repeat))} is a cycle: it contains itself.`);
+}

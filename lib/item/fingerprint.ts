@@ -1,0 +1,120 @@
+import { plainNumber } from './number';
+import type { WireItem, WireValue } from './wire';
+
+// A 64-bit hash in two 32-bit halves. It is not cryptographic: it tells items apart, at a fraction of the cost of
+// sorting and serialising them for SHA. Stored files hold its results, so a change to it is a change of format.
+// The running state lives in a typed array, where V8 never boxes it.
+const state = new Int32Array(2);
+const HEX = Array.from({ length: 256 }, (_, byte) => byte.toString(16).padStart(2, '0'));
+const TAG = { S: 1, N: 2, B: 3, BOOL: 4, NULL: 5, SS: 6, NS: 7, BS: 8, L: 9, M: 10, name: 11 };
+
+/** 16 hex digits that two items share when `sameItem` holds, and otherwise only by a 64-bit chance. */
+export function fingerprint(item: WireItem): string {
+  restart();
+  addMap(item);
+  return digest();
+}
+
+/** 16 evenly spread hex digits. */
+export function hashText(text: string): string {
+  restart();
+  addText(TAG.S, text);
+  return digest();
+}
+
+function addValue(value: WireValue): void {
+  if (value.S !== undefined) addText(TAG.S, value.S);
+  else if (value.N !== undefined) addText(TAG.N, plainNumber(value.N));
+  else if (value.M !== undefined) addMap(value.M);
+  else if (value.L !== undefined) {
+    addWords(TAG.L, value.L.length);
+    for (const element of value.L) addValue(element);
+  } else if (value.BOOL !== undefined) addWords(TAG.BOOL, Number(value.BOOL));
+  else if (value.B !== undefined) addText(TAG.B, value.B);
+  else if (value.SS !== undefined) addSet(TAG.SS, value.SS);
+  else if (value.NS !== undefined) addSet(TAG.NS, value.NS.map(plainNumber));
+  else if (value.BS !== undefined) addSet(TAG.BS, value.BS);
+  else addWords(TAG.NULL, 0);
+}
+
+/** Each entry is hashed apart and the hashes are summed, so their order does not count. */
+function addMap(map: WireItem): void {
+  const before0 = state[0]!;
+  const before1 = state[1]!;
+  let sum0 = 0;
+  let sum1 = 0;
+  for (const name in map) {
+    restart();
+    addText(TAG.name, name);
+    addValue(map[name]!);
+    settle();
+    sum0 = (sum0 + state[0]!) | 0;
+    sum1 = (sum1 + state[1]!) | 0;
+  }
+  state[0] = before0;
+  state[1] = before1;
+  addWords(TAG.M, 0);
+  addWords(sum0, sum1);
+}
+
+function addSet(tag: number, members: string[]): void {
+  const [before0, before1] = [state[0]!, state[1]!];
+  let [sum0, sum1] = [0, 0];
+  for (const member of members) {
+    restart();
+    addText(tag, member);
+    settle();
+    sum0 = (sum0 + state[0]!) | 0;
+    sum1 = (sum1 + state[1]!) | 0;
+  }
+  state[0] = before0;
+  state[1] = before1;
+  addWords(tag, members.length);
+  addWords(sum0, sum1);
+}
+
+function addText(tag: number, text: string): void {
+  const length = text.length;
+  let a = state[0]!;
+  let b = state[1]!;
+  let i = 1;
+  for (; i < length; i += 2) {
+    a = stir(a ^ text.charCodeAt(i - 1) ^ (text.charCodeAt(i) << 16), b);
+    b = stir(b, a);
+  }
+  state[0] = a;
+  state[1] = b;
+  addWords(i === length ? text.charCodeAt(i - 1) : 0, (length << 4) | tag);
+}
+
+function addWords(first: number, second: number): void {
+  const a = stir(state[0]! ^ first, state[1]!);
+  const b = stir(state[1]!, a);
+  state[0] = stir(a ^ second, b);
+  state[1] = stir(b, state[0]);
+}
+
+/** Reversible for a given `other`, so the two halves never lose a difference that they hold. */
+function stir(half: number, other: number): number {
+  const product = Math.imul(half, 0x9e3779b1);
+  return ((product ^ (product >>> 15)) + other) | 0;
+}
+
+/** Spreads the last words that were added over all 64 bits. */
+function settle(): void {
+  addWords(0x7f4a7c15, 0x2545f491);
+}
+
+function restart(): void {
+  state[0] = 0x243f6a88;
+  state[1] = 0x13198a2e;
+}
+
+function digest(): string {
+  settle();
+  return hex(state[0]!) + hex(state[1]!);
+}
+
+function hex(word: number): string {
+  return HEX[word >>> 24]! + HEX[(word >>> 16) & 255]! + HEX[(word >>> 8) & 255]! + HEX[word & 255]!;
+}

@@ -1,0 +1,19 @@
+/**
+ * An item as a transform sees it: strings, booleans, `null`, `Uint8Array`, `Set`, arrays and plain objects.
+ * A number is a `number` when that is exact, else a `bigint` or a `Decimal`.
+ */
+// eslint-disable-next-line @typescript-eslint/no-explicit-any -- a table has no schema, and `unknown` would force casts
+export type Item = Record<string, any>;
+
+/** Whether a value is a plain object, from this realm or another one such as Jest's. */
+export function isMap(value: unknown): value is Item {
+  if (typeof value !== 'object' || value === null) return false;
+  const prototype: unknown = Object.getPrototypeOf(value);
+  return prototype === Object.prototype || prototype === null || Object.getPrototypeOf(prototype) === null;
+}
+
+/** Assigning to `__proto__` would change the object's prototype and lose the attribute. */
+export function setAttribute<T>(map: Record<string, T>, name: string, value: T): void {
+  if (name !== '__proto__') map[name] = value;
+  else Object.defineProperty(map, name, { value, enumerable: true, writable: true, configurable: true });
+}

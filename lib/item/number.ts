@@ -1,0 +1,73 @@
+/** The number `0.digits × 10^point`. `digits` has no zero at either end, and is empty for zero. */
+interface Parts {
+  negative: boolean;
+  digits: string;
+  point: number;
+}
+
+const NUMBER = /^([+-]?)(\d*)(?:\.(\d*))?(?:e([+-]?\d+))?$/i;
+const PLAIN = /^(?:0|-?[1-9]\d*(?:\.\d*[1-9])?|-?0\.\d*[1-9])$/;
+const MAX_DIGITS = 38;
+const MIN_POINT = -129;
+const MAX_POINT = 126;
+
+function split(text: string): Parts {
+  const [, sign, whole = '', fraction = '', exponent = '0'] = NUMBER.exec(text) ?? [];
+  const all = whole + fraction;
+  if (all === '') throw new TypeError('The text is not a number.');
+  const first = all.search(/[1-9]/);
+  if (first < 0) return { negative: false, digits: '', point: 0 };
+  let end = all.length;
+  while (all[end - 1] === '0') end--;
+  return { negative: sign === '-', digits: all.slice(first, end), point: whole.length - first + Number(exponent) };
+}
+
+/** The one spelling that DynamoDB reads a number back in: no exponent and no needless zeros. */
+export function plainNumber(text: string): string {
+  if (PLAIN.test(text)) return text;
+  const { negative, digits, point } = split(text);
+  if (digits === '') return '0';
+  const sign = negative ? '-' : '';
+  // Written out, an exponent that no table holds could fill the memory.
+  if (point < MIN_POINT || point > MAX_POINT) return `${sign}0.${digits}e${point}`;
+  if (point <= 0) return `${sign}0.${'0'.repeat(-point)}${digits}`;
+  if (point >= digits.length) return sign + digits.padEnd(point, '0');
+  return `${sign}${digits.slice(0, point)}.${digits.slice(point)}`;
+}
+
+/** Why DynamoDB would refuse a number, if it would. */
+export function numberFault(text: string): string | undefined {
+  const { digits, point } = split(text);
+  if (digits.length > MAX_DIGITS) return `has ${digits.length} significant digits, and DynamoDB stores ${MAX_DIGITS}`;
+  if (point < MIN_POINT || point > MAX_POINT) return "is outside DynamoDB's range of 1E-130 to 9.9…E+125";
+  return undefined;
+}
+
+/** DynamoDB stores digits in pairs, aligned on the decimal point, after one byte of exponent. */
+export function numberSize(text: string): number {
+  let digits = 0;
+  let first = -1;
+  let last = -1;
+  let point = -1;
+  for (let i = 0; i < text.length; i++) {
+    const code = text.charCodeAt(i);
+    if (code > 57) return sizeOfParts(split(text));
+    if (code === 46) point = digits;
+    if (code < 48) continue;
+    if (code > 48) {
+      if (first < 0) first = digits;
+      last = digits;
+    }
+    digits++;
+  }
+  if (first < 0) return 1;
+  return storedSize(last - first + 1, (point < 0 ? digits : point) - first, text.charCodeAt(0) === 45);
+}
+
+function sizeOfParts({ negative, digits, point }: Parts): number {
+  return digits === '' ? 1 : storedSize(digits.length, point, negative);
+}
+
+function storedSize(digits: number, point: number, negative: boolean): number {
+  return ((digits + (point & 1) + 1) >> 1) + (negative ? 2 : 1);
+}

@@ -1,0 +1,48 @@
+import { Buffer } from 'node:buffer';
+import { numberSize } from './number';
+import type { WireItem, WireValue } from './wire';
+
+export const MAX_ITEM_BYTES = 409_600;
+/** What a list or map costs when empty. Each element adds one byte to its own size. */
+export const CONTAINER_BYTES = 3;
+
+/** Bytes as DynamoDB counts them, for its limits and its capacity units. */
+export function itemSize(item: WireItem): number {
+  let size = 0;
+  for (const name in item) size += textSize(name) + valueSize(item[name]!);
+  return size;
+}
+
+export function valueSize(value: WireValue): number {
+  if (value.S !== undefined) return textSize(value.S);
+  if (value.N !== undefined) return numberSize(value.N);
+  if (value.M !== undefined) {
+    const map = value.M;
+    let size = CONTAINER_BYTES;
+    for (const name in map) size += 1 + textSize(name) + valueSize(map[name]!);
+    return size;
+  }
+  if (value.L !== undefined) return CONTAINER_BYTES + value.L.length + sum(value.L, valueSize);
+  if (value.B !== undefined) return binarySize(value.B);
+  if (value.SS !== undefined) return sum(value.SS, textSize);
+  if (value.NS !== undefined) return sum(value.NS, numberSize);
+  if (value.BS !== undefined) return sum(value.BS, binarySize);
+  return 1;
+}
+
+/** UTF-8 bytes. Most text is short and ASCII, where a loop beats the call into Node. */
+export function textSize(text: string): number {
+  if (text.length > 12) return Buffer.byteLength(text);
+  for (let i = 0; i < text.length; i++) if (text.charCodeAt(i) > 127) return Buffer.byteLength(text);
+  return text.length;
+}
+
+function binarySize(base64: string): number {
+  return Buffer.byteLength(base64, 'base64');
+}
+
+function sum<T>(members: T[], sizeOf: (member: T) => number): number {
+  let size = 0;
+  for (const member of members) size += sizeOf(member);
+  return size;
+}

@@ -1,0 +1,180 @@
+import type { StandardSchemaV1 } from '@standard-schema/spec';
+import { checkKeys } from '../item/check-keys';
+import { decodeItem } from '../item/decode';
+import { encodeItem, kindOf } from '../item/encode';
+import { type Item, isMap } from '../item/item';
+import { ItemFault } from '../item/item-fault';
+import { keyText } from '../item/keys';
+import type { TableSchema, WireItem } from '../item/wire';
+import type { RunContext, TransformContext } from './contract';
+import { failureOf, rejectionOf } from './item-error';
+import type { ItemError, Outcome, Output } from './outcome';
+import { describeIssue } from './schema-issue';
+import { isThenable } from './thenable';
+
+/** One item's outputs are held until the last has passed its checks, so these bound a worker's memory. */
+const MAX_OUTPUTS = 10_000;
+const MAX_OUTPUT_BYTES = 16 * 2 ** 20;
+const MAX_REJECTIONS = 100;
+
+/** What all the calls of one runner share. */
+export interface CallSetup {
+  transformItem: (item: Item, context: TransformContext<unknown>) => unknown;
+  outputSchema: StandardSchemaV1 | undefined;
+  target: TableSchema;
+  context: RunContext<unknown>;
+  errorCode: (code: string) => string;
+  metricName: (name: string) => string;
+}
+
+/** One call of `transformItem`, from the source item to its checked outputs. */
+export class Call {
+  /** Set once. Whatever the transform does after that is ignored. */
+  outcome: Outcome | undefined;
+  /** What it holds, in bytes of DynamoDB's counting. */
+  bytes = 0;
+  private readonly outputs: Output[] = [];
+  private steps = 0;
+  private keys: Set<string> | undefined;
+  private rejections: ItemError[] | undefined;
+  private metrics: Map<string, number> | undefined;
+  /** The verdicts of an asynchronous `outputSchema`. */
+  private verdicts: Promise<void>[] | undefined;
+
+  constructor(private readonly setup: CallSetup) {}
+
+  /** Gives a promise only if the outcome is not known yet. It neither throws nor rejects. */
+  start(source: WireItem): Promise<void> | undefined {
+    try {
+      const { transformItem } = this.setup;
+      const rest = this.take(transformItem(decodeItem(source), this.context()));
+      if (rest || this.verdicts) return this.finishAfter(rest);
+      this.finish();
+    } catch (error) {
+      this.fail(error);
+    }
+    return undefined;
+  }
+
+  fail(error: unknown): void {
+    this.outcome ??= { outputs: [], failure: failureOf(error) };
+  }
+
+  private finish(): void {
+    if (this.outcome) return;
+    this.outcome = { outputs: this.outputs };
+    if (this.rejections) this.outcome.rejections = this.rejections;
+    if (this.metrics) this.outcome.metrics = this.metrics;
+  }
+
+  private async finishAfter(rest: Promise<void> | undefined): Promise<void> {
+    try {
+      await rest;
+      if (this.verdicts) await Promise.all(this.verdicts);
+      this.finish();
+    } catch (error) {
+      this.fail(error);
+    }
+  }
+
+  /** Each call has its own, so that what overlapping calls emit and count lands on the right item. */
+  private context(): TransformContext<unknown> {
+    const { args, targetKeys, sourceKeys, indexKeys, ttlAttribute, logger, secret } = this.setup.context;
+    const count = (name: string, amount = 1) => {
+      if (!Number.isFinite(amount)) throw new TypeError('metrics.count takes a name and a finite number.');
+      if (this.outcome) return;
+      const label = this.setup.metricName(String(name));
+      (this.metrics ??= new Map()).set(label, (this.metrics.get(label) ?? 0) + amount);
+    };
+    const emitError: TransformContext['emitError'] = (rejection) => {
+      if (!this.outcome && (this.rejections ??= []).length < MAX_REJECTIONS) {
+        const error = rejectionOf(rejection, this.setup.errorCode);
+        this.bytes += JSON.stringify(error).length;
+        this.rejections.push(error);
+      }
+      return [];
+    };
+    return { args, targetKeys, sourceKeys, indexKeys, ttlAttribute, logger, secret, metrics: { count }, emitError };
+  }
+
+  private take(result: unknown): Promise<void> | undefined {
+    if (isThenable(result)) return Promise.resolve(result).then((value) => this.take(value));
+    if (typeof (result as Partial<Generator> | undefined)?.next !== 'function') this.add(result);
+    else if (Symbol.asyncIterator in (result as object)) return this.drainAsync(result as AsyncGenerator);
+    else this.drain(result as Generator);
+    return undefined;
+  }
+
+  private drain(generator: Generator): void {
+    try {
+      while (this.addStep(generator.next()));
+    } finally {
+      generator.return?.(undefined);
+    }
+  }
+
+  private async drainAsync(generator: AsyncGenerator): Promise<void> {
+    try {
+      while (this.addStep(await generator.next()));
+    } finally {
+      await generator.return?.(undefined);
+    }
+  }
+
+  /** Tells whether to go on. `for…of` would drop an item that a generator returns rather than yields. */
+  private addStep({ done, value }: IteratorResult<unknown>): boolean {
+    if (!done || value !== undefined) this.add(value);
+    return !done && !this.outcome;
+  }
+
+  private add(result: unknown): void {
+    if (!Array.isArray(result)) return this.addItem(result);
+    if (result.length === 0) this.countStep();
+    for (const element of result) this.add(element);
+  }
+
+  private addItem(result: unknown): void {
+    if (result === undefined || result === null) {
+      throw new ItemFault('NoOutput', `The transform gave ${result}; return the item, or [] to exclude it.`);
+    }
+    if (!isMap(result)) {
+      throw new ItemFault('NotAnItem', `The transform gave ${kindOf(result)} where an item, a plain object, belongs.`);
+    }
+    const { target, outputSchema } = this.setup;
+    const { item, size, removed } = encodeItem(result);
+    checkKeys(item, size, target);
+    const key = keyText(item, target.keys);
+    this.bytes += size;
+    this.countStep();
+    if (this.outputs.length > 0) {
+      this.keys ??= new Set([this.outputs[0]!.key]);
+      if (this.keys.has(key) && target.keys.length > 0) {
+        throw new ItemFault('DuplicateKey', `Output ${this.outputs.length + 1} has the key of an earlier output.`);
+      }
+      this.keys.add(key);
+    }
+    this.outputs.push(removed ? { item, size, key, removed } : { item, size, key });
+    // After encoding, so that no validator can change what is written.
+    if (outputSchema) this.validate(outputSchema, result);
+  }
+
+  private countStep(): void {
+    if (++this.steps > MAX_OUTPUTS || this.bytes > MAX_OUTPUT_BYTES) {
+      const limit = `${MAX_OUTPUTS} outputs and ${MAX_OUTPUT_BYTES / 2 ** 20} MiB`;
+      throw new ItemFault('TooManyOutputs', `One item may give at most ${limit}.`);
+    }
+  }
+
+  private validate(schema: StandardSchemaV1, output: Item): void {
+    const verdict = schema['~standard'].validate(output);
+    if (!isThenable(verdict)) return judge(verdict);
+    const judged = Promise.resolve(verdict).then(judge);
+    (this.verdicts ??= []).push(judged.catch((error) => this.fail(error)));
+  }
+}
+
+function judge({ issues }: StandardSchemaV1.Result<unknown>): void {
+  if (!issues) return;
+  const reasons = issues.slice(0, 5).map(describeIssue).join('; ');
+  throw new ItemFault('OutputSchema', `The output does not fit outputSchema: ${reasons}.`);
+}

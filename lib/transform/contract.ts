@@ -1,0 +1,69 @@
+import type { StandardSchemaV1 } from '@standard-schema/spec';
+import type { Item } from '../item/item';
+
+/** The type that a schema gives back. Any other type stands for itself. */
+type Parsed<T> = T extends StandardSchemaV1 ? StandardSchemaV1.InferOutput<T> : T;
+/** The type that a schema accepts, since an output schema checks and never rewrites. */
+type Accepted<T> = (T extends StandardSchemaV1 ? StandardSchemaV1.InferInput<T> : T) & Item;
+
+export type LogLevel = 'debug' | 'info' | 'warn' | 'error';
+export type Logger = Record<LogLevel, (message: string, fields?: Record<string, unknown>) => void>;
+
+export interface Rejection {
+  /** Counted in the report, so keep item data out of it. */
+  code: string | number;
+  message: string;
+  /** Stored in the error dataset beside the source key. */
+  record?: unknown;
+}
+
+/** What stays the same for a whole run. `Args` is `typeof argsSchema`, or a plain type. */
+export interface RunContext<Args = Item> {
+  /** The job's `args`, as `argsSchema` gave them back. */
+  args: Parsed<Args>;
+  /** The names of the target's partition key and, if it has one, its sort key. */
+  targetKeys: readonly string[];
+  /** The same for the source. */
+  sourceKeys: readonly string[];
+  /** The names of the key attributes of both tables' indexes. */
+  indexKeys: readonly string[];
+  /** The source's TTL attribute, if TTL is on. */
+  ttlAttribute: string | undefined;
+  logger: Logger;
+  /** The copy's secret. Throws if it has none. */
+  secret: () => string;
+}
+
+export interface TransformContext<Args = Item> extends RunContext<Args> {
+  /** Counters that are summed into the report. */
+  metrics: { count: (name: string, amount?: number) => void };
+  /** Rejects the item on purpose, into the error dataset. Items returned beside it are still written. */
+  emitError: (rejection: Rejection) => never[];
+}
+
+export interface SampleContext<Args = Item> extends RunContext<Args> {
+  /** Whether the sample is the entire table. */
+  whole: boolean;
+}
+
+type Items<T> = T | readonly (T | readonly T[])[];
+export type TransformResult<Output = Item> =
+  | Items<Accepted<Output>>
+  | Promise<Items<Accepted<Output>>>
+  | Generator<Items<Accepted<Output>>, Items<Accepted<Output>> | void>
+  | AsyncGenerator<Items<Accepted<Output>>, Items<Accepted<Output>> | void>;
+
+/**
+ * The type of `transformItem`. Each parameter is `typeof` a schema, or a plain type.
+ *
+ * @example
+ * export const argsSchema = z.strictObject({ stage: z.string() });
+ * export const transformItem: Transform<typeof argsSchema> = (item, { args }) => ({ ...item, stage: args.stage });
+ */
+export type Transform<Args = Item, Output = Item, Input = Item> = (
+  item: Parsed<Input>,
+  context: TransformContext<Args>,
+) => TransformResult<Output>;
+
+/** The type of `checkSample`, which sees some source items before any write and throws a `Refusal` to stop the run. */
+export type SampleCheck<Args = Item> = (items: Item[], context: SampleContext<Args>) => void | Promise<void>;

@@ -1,0 +1,84 @@
+import type { StandardSchemaV1 } from '@standard-schema/spec';
+import { Refusal, quote, suggest } from '../job/refusal';
+import { PASS_THROUGH } from './pass-through';
+import { describeIssue } from './schema-issue';
+import { isThenable } from './thenable';
+
+/** A transform's exports. The parameters are `never` so that a module fits whatever it types them as. */
+export interface TransformModule {
+  transformItem: (item: never, context: never) => unknown;
+  argsSchema?: StandardSchemaV1;
+  outputSchema?: StandardSchemaV1;
+  /** In `update` mode, the only attributes that must still be as they were read. */
+  dependsOn?: readonly string[];
+  checkSample?: (items: never, context: never) => unknown;
+}
+
+const isFunction = (value: unknown) => typeof value === 'function';
+const isSchema = (value: unknown) => isFunction((value as StandardSchemaV1 | null)?.['~standard']?.validate);
+const isNames = (value: unknown) => Array.isArray(value) && value.every((name) => typeof name === 'string' && name);
+const SCHEMA = 'a Standard Schema validator, such as a zod schema';
+const EXPORTS = {
+  transformItem: { fits: isFunction, rule: 'a function' },
+  argsSchema: { fits: isSchema, rule: SCHEMA },
+  outputSchema: { fits: isSchema, rule: SCHEMA },
+  dependsOn: { fits: isNames, rule: 'a list of attribute names' },
+  checkSample: { fits: isFunction, rule: 'a function' },
+};
+
+export function checkModule(name: string, exports: unknown): TransformModule {
+  const found = Object(exports) as Record<string, unknown>;
+  if (found.transformItem === undefined) {
+    const names = Object.keys(found).map(quote).join(', ') || 'nothing';
+    throw new Refusal('MissingExport', `Transform ${quote(name)} must export "transformItem", but exports ${names}.`);
+  }
+  for (const [field, { fits, rule }] of Object.entries(EXPORTS)) {
+    if (found[field] !== undefined && !fits(found[field])) {
+      throw new Refusal('BadExport', `The export ${quote(field)} of transform ${quote(name)} must be ${rule}.`);
+    }
+  }
+  return found as unknown as TransformModule;
+}
+
+/** Whether items can go from the source to the target without being decoded. */
+export function isPassThrough(module: TransformModule): boolean {
+  return PASS_THROUGH in module.transformItem && module.outputSchema === undefined;
+}
+
+export function unknownTransform(name: string, available: readonly string[]): Refusal {
+  const list = available.toSorted().join(', ');
+  return new Refusal(
+    'UnknownTransform',
+    `Transform ${quote(name)} does not exist${suggest(name, available)} Available: ${list}.`,
+  );
+}
+
+/** The args as the module's schema gives them back: a promise only if the validator is asynchronous. */
+export function checkArgs(name: string, module: TransformModule, args: unknown): unknown {
+  const refuse = (reason: string) =>
+    new Refusal('BadArgs', `Transform ${quote(name)} refuses its args: ${printable(reason)}.`.replace(/\?\.$/, '?'));
+  // Redaction rules without `transform: 'pii-redact'` would otherwise copy everything in the clear.
+  if (isPassThrough(module) && !module.argsSchema && Object.keys(args ?? {}).length > 0) {
+    throw refuse('it copies items unchanged and takes none, so name the transform that they are meant for');
+  }
+  if (!module.argsSchema) return args;
+
+  const settle = (result: StandardSchemaV1.Result<unknown>) => {
+    if (result.issues) throw refuse(result.issues.slice(0, 3).map(describeIssue).join('; '));
+    return result.value;
+  };
+  const crash = (error: unknown): never => {
+    throw refuse(`its argsSchema threw ${String(error)}`);
+  };
+  let result;
+  try {
+    result = module.argsSchema['~standard'].validate(args);
+  } catch (error) {
+    return crash(error);
+  }
+  return isThenable(result) ? Promise.resolve(result).then(settle, crash) : settle(result);
+}
+
+function printable(text: string): string {
+  return text.slice(0, 600).replace(/[\p{Cc}\p{Cf}\u2028\u2029]+/gu, ' ');
+}

@@ -1,0 +1,27 @@
+import { decodeItem } from '../item/decode';
+import type { WireItem } from '../item/wire';
+import { Refusal, quote } from '../job/refusal';
+import type { SampleCheck } from './contract';
+import { shorten } from './json-safe';
+import { type TransformSetup, runContext } from './run-context';
+import { endsWithin, settlesWithin } from './time-limit';
+
+/** Shows source items to the transform's `checkSample`, if it has one. Rejects with a Refusal and nothing else. */
+export async function checkSample(setup: TransformSetup, items: WireItem[], whole: boolean): Promise<void> {
+  const hook = setup.module.checkSample as SampleCheck<unknown> | undefined;
+  if (!hook) return;
+  const subject = `The checkSample of transform ${quote(setup.name)}`;
+  const sample = items.map(decodeItem);
+  try {
+    let result;
+    const ended = endsWithin(setup.timeoutMs, () => (result = hook(sample, { ...runContext(setup), whole })));
+    if (ended && (await settlesWithin(setup.timeoutMs, result))) return;
+  } catch (error) {
+    // The transform's bundle has its own Refusal class.
+    const { name, code, message } = Object(error) as Partial<Refusal>;
+    if (name === 'Refusal') throw new Refusal(String(code), shorten(String(message), 1_000));
+    const remedy = 'its message could hold item data, so call it through testSample to see it';
+    throw new Refusal('SampleCheckFailed', `${subject} threw; ${remedy}.`);
+  }
+  throw new Refusal('TransformTimeout', `${subject} did not finish within ${setup.timeoutMs / 1000} s.`);
+}
