@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { createServer, type Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
+import { crc32 } from 'node:zlib';
 import type { WireClient } from '../../lib/dynamo/wire-client';
 
 /** Starts `server` on a free loopback port. */
@@ -23,7 +24,11 @@ export function serve(client: WireClient) {
   const server = createServer((request, response) => {
     const send = (status: number, body: object) => {
       const bytes = Buffer.from(JSON.stringify(body));
-      response.writeHead(status, { 'content-type': 'application/x-amz-json-1.0', 'content-length': bytes.length });
+      response.writeHead(status, {
+        'content-type': 'application/x-amz-json-1.0',
+        'content-length': bytes.length,
+        'x-amz-crc32': crc32(bytes),
+      });
       response.end(bytes);
     };
     const chunks: Buffer[] = [];

@@ -1,0 +1,78 @@
+import { fork } from 'node:child_process';
+import { once } from 'node:events';
+import { availableParallelism, cpus, totalmem } from 'node:os';
+import { join } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
+import { Command, InvalidArgumentError } from 'commander';
+import pMap from 'p-map';
+import { suggest } from '../lib/job/refusal';
+import type { Figure, Row } from './row';
+import { cpuRows } from './rows/cpu';
+import { memoryRows } from './rows/memory';
+import { modeRows } from './rows/modes';
+import { pacingRows } from './rows/pacing';
+import { startupRow } from './rows/startup';
+
+const ROWS: Row[] = [...pacingRows, ...modeRows, ...cpuRows, ...memoryRows, startupRow];
+const NAMES = ROWS.map(({ name }) => name);
+/** Keeps paced rows from loading their tables and starting their threads all at once. */
+const STAGGER_MS = 5000;
+
+function positive(text: string) {
+  if (!(Number(text) > 0)) throw new InvalidArgumentError('It must be a number above 0.');
+  return Number(text);
+}
+
+const program = new Command('npm run bench --')
+  .argument('[names...]', 'rows to run, or the beginnings of their names; all if none')
+  .option('--scale <factor>', 'multiplies table sizes, for trial runs', positive, 1)
+  .option('--together <rows>', 'paced rows that run side by side', positive, 2 * availableParallelism())
+  .addHelpText('after', `\nRows: ${NAMES.join(', ')}`)
+  .parse();
+const { scale, together } = program.opts();
+
+/** Each row gets a process, so that one's tables and garbage never delay another's server. */
+async function measure({ name }: Row): Promise<Figure[]> {
+  let figures: Figure[] = [{ measure: 'did not finish; see its error above', value: '', pass: false }];
+  const started = Date.now();
+  const child = fork(join(__dirname, 'run.js'), [name, '--scale', scale], { env: { ...process.env, BENCH_ROW: name } });
+  child.on('message', (message: Figure[]) => (figures = message));
+  await once(child, 'close');
+  console.error(`${name}: ${Math.round((Date.now() - started) / 1000)} s`);
+  return figures;
+}
+
+async function main() {
+  const unknown = program.args.find((given) => !NAMES.some((name) => name.startsWith(given)));
+  if (unknown) program.error(`There is no row "${unknown}"${suggest(unknown, NAMES)}`);
+  const chosen = ROWS.filter(
+    ({ name }) => program.args.length === 0 || program.args.some((given) => name.startsWith(given)),
+  );
+
+  const results = new Map<Row, Figure[]>();
+  const { paced = [], alone = [] } = Object.groupBy(chosen, (row) => (row.paced ? 'paced' : 'alone'));
+  let nextStart = Promise.resolve();
+  const measureInTurn = async (row: Row) => {
+    const start = nextStart;
+    nextStart = start.then(() => setTimeout(STAGGER_MS * Math.min(1, scale)));
+    await start;
+    results.set(row, await measure(row));
+  };
+  await pMap(paced, measureInTurn, { concurrency: Math.ceil(together) });
+  for (const row of alone) results.set(row, await measure(row));
+
+  const machine = `${availableParallelism()} cores (${cpus()[0].model}, ${process.arch}), ${Math.round(totalmem() / 2 ** 30)} GB`;
+  console.log(`${machine}, ${process.platform}, Node.js ${process.versions.node}, scale ${scale}\n`);
+  console.log('| row | measure | measured | target | |\n|---|---|---|---|---|');
+  for (const row of chosen) {
+    results.get(row).forEach(({ measure, value, target = '', pass }, line) => {
+      const verdict = pass === undefined ? '' : pass ? 'pass' : '**miss**';
+      console.log(`| ${line === 0 ? `\`${row.name}\`` : ''} | ${measure} | ${value} | ${target} | ${verdict} |`);
+      if (pass === false) process.exitCode = 1;
+    });
+  }
+}
+
+const assigned = ROWS.find(({ name }) => name === process.env.BENCH_ROW);
+if (assigned) assigned.run(scale).then((figures) => process.send(figures, () => process.exit()));
+else main();

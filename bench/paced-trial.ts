@@ -1,0 +1,84 @@
+import type { WireItem } from '../lib/item/wire';
+import { writeCharges } from '../test/support/charges';
+import { canonical, keyId, keyPart, sizeOf } from '../test/support/item-rules';
+import { schemaOf } from '../test/support/table-spec';
+import { atMost, show, type Figure } from './row';
+import { prepare, runOn, type Setup } from './trial';
+
+const WINDOW_SECONDS = 10;
+const PARTITION_WRITE_UNITS = 1000;
+
+export interface PacedSetup extends Setup {
+  job: Setup['job'] & { writeCapacity: number; readCapacity: number };
+  /** Units of one request that cannot be split or foreseen, by which a window may exceed 105%. */
+  indivisible?: { read?: number; write?: number };
+}
+
+/** The least time in which the target could have gone from `before` to `after`, whatever the run did consume. */
+function idealWriteSeconds(schema, before: WireItem[], after: WireItem[], job: PacedSetup['job']) {
+  const [was, is] = [before, after].map((items) => new Map(items.map((item) => [keyId(item, schema.keys), item])));
+  const seconds = new Map<string, number>();
+  const add = (limit: string, more: number) => seconds.set(limit, (seconds.get(limit) ?? 0) + more);
+  for (const id of new Set([...was.keys(), ...is.keys()])) {
+    const [old, next] = [was.get(id), is.get(id)];
+    if (job.mode && job.mode !== 'overwrite' && old && next && canonical(old) === canonical(next)) continue;
+    for (const { index, units } of writeCharges(schema, old, next)) {
+      add(`lane ${index?.name}`, units / job.writeCapacity);
+      if (!index) add(`key ${keyPart(next ?? old, schema.keys[0])}`, units / PARTITION_WRITE_UNITS);
+    }
+  }
+  return seconds.values().reduce((longest, next) => Math.max(longest, next), 0);
+}
+
+/** Runs table-copy within its budget, and judges how well it held and used it. */
+export async function pacedTrial(setup: PacedSetup) {
+  const { job, indivisible = {} } = setup;
+  const target = job.target ?? 'target';
+  const dynamo = await prepare(setup);
+  const [source, before] = [dynamo.read('source'), dynamo.read(target)];
+  const outcome = await runOn(dynamo, setup).finally(dynamo.close);
+
+  const scanUnits = (items: WireItem[]) => items.reduce((bytes, item) => bytes + sizeOf(item), 0) / 8192;
+  const schema = schemaOf((await dynamo.client('DescribeTable', { TableName: target })).Table);
+  const after = dynamo.read(target);
+  // These modes look each output up, at half a unit for an item of up to 4 kB. A prune scans the target.
+  const lookUps = ['if-changed', 'verify', 'if-absent'].includes(job.mode) ? source.length / 2 : 0;
+  const targetReads = lookUps + (job.prune ? scanUnits(after) : 0);
+  const ideal = Math.max(
+    Math.max(scanUnits(source), targetReads) / job.readCapacity,
+    idealWriteSeconds(schema, before, after, job),
+  );
+
+  const fullest = (kind: 'read' | 'write'): Figure[] => {
+    const lanes = Map.groupBy(
+      dynamo.uses.filter((use) => use.kind === kind),
+      ({ table, index }) => `${table} ${index}`,
+    );
+    const peaks = [...lanes.values()].map(([{ table, index }]) =>
+      dynamo.peak(table, kind, WINDOW_SECONDS * 1000, index),
+    );
+    const percent = (units: number) => (100 * units) / (WINDOW_SECONDS * job[`${kind}Capacity`]);
+    const limit = 105 + percent(indivisible[kind] ?? 0);
+    return peaks.length > 0 ? [atMost(`${kind}s in the fullest 10 s`, percent(Math.max(...peaks)), limit, '%')] : [];
+  };
+  const times = `${show(outcome.seconds)} s ÷ ${show(ideal)} s; command ${show(outcome.commandSeconds)} s`;
+  const figures = [
+    ...fullest('write'),
+    ...fullest('read'),
+    atMost('time ÷ ideal', outcome.seconds / ideal, 1.1, '', times),
+  ];
+  const reads = dynamo.units('source', 'read') + dynamo.units('target', 'read');
+  return { ...outcome, figures, reads, writes: dynamo.units(target, 'write') };
+}
+
+/** A row of one paced trial, on a table of `items` times the scale. */
+export function pacedRow(name: string, items: number, setup: (items: number) => Omit<PacedSetup, 'items'>) {
+  return {
+    name,
+    paced: true,
+    async run(scale: number) {
+      const scaled = Math.ceil(items * scale);
+      return (await pacedTrial({ latency: 10, items: scaled, ...setup(scaled) })).figures;
+    },
+  };
+}

@@ -1,0 +1,2 @@
+require('../test/support/register');
+require('./main');
