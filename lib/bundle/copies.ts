@@ -2,6 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { Refusal, quote, suggest } from '../job/refusal';
 import { PROP_NAMES, parseCopyConfig, type CopyConfig } from './copy-config';
+import { nameAfterTables } from './copy-name';
 
 type Props = Record<string, unknown>;
 
@@ -55,12 +56,7 @@ export function copiesOf(context: Props): Map<string, Props> {
   if (!props.source || !props.target) {
     throw new Refusal('MissingTable', 'A copy that is given by -c flags needs both -c source=A and -c target=B.');
   }
-  const part = (table: unknown) =>
-    String(table)
-      .trim()
-      .replace(/^.*\//, '')
-      .replace(/[^\w-]/g, '-');
-  return new Map([[String(name ?? `${part(props.source)}-to-${part(props.target)}`), props]]);
+  return new Map([[String(name ?? nameAfterTables(String(props.source).trim(), String(props.target).trim())), props]]);
 }
 
 /** One entry of the cdk.json in `dir`, checked, with its folder of transforms as an absolute path. */

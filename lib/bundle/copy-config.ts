@@ -1,14 +1,25 @@
 import { z } from 'zod/v4';
-import { resolveJob, type Deployment } from '../job/deployment';
+import { notAllowed, resolveJob, type Allow, type Deployment } from '../job/deployment';
 import { Refusal, quote, suggest } from '../job/refusal';
-import { JOB_FIELDS, describeField, jobSchema, parseJobInput } from '../job/schema';
+import {
+  JOB_DEFAULTS,
+  JOB_FIELDS,
+  describeField,
+  jobSchema,
+  parseJobInput,
+  type Capacity,
+  type JobInput,
+} from '../job/schema';
 import { PRICES } from '../run/prices';
+import { inContext } from './in-context';
 
 const job = jobSchema.shape;
 const text = z.string().trim().min(1);
 const arn = (service: string, resource: string) =>
   text.regex(new RegExp(`^arn:aws[a-z-]*:${service}:[a-z0-9-]*:\\d{12}:${resource}$`));
-const number = (schema: z.ZodNumber) => z.preprocess((value) => (typeof value === 'string' ? +value : value), schema);
+const unquoted = (value: unknown) => (typeof value === 'string' && /^\s*\d*\.?\d+\s*$/.test(value) ? +value : value);
+const number = (schema: z.ZodNumber) => z.preprocess(unquoted, schema);
+const flag = job.consistentRead;
 const tables = z.array(text.regex(/^(arn:aws[a-z-]*:dynamodb:[a-z0-9-]+:\d{12}:table\/)?[\w.*-]{1,255}$/));
 
 const allow = z.strictObject({
@@ -17,7 +28,7 @@ const allow = z.strictObject({
   transforms: z.array(text).optional(),
   args: z.array(text).optional(),
   modes: z.array(job.mode.unwrap()).optional(),
-  prune: job.consistentRead,
+  prune: flag,
   accept: job.accept,
   toleratedFailures: job.toleratedFailures,
   maxWriteCapacity: job.writeCapacity,
@@ -30,7 +41,7 @@ const access = z.strictObject({
 });
 const schedule = z.preprocess(
   (value) => (typeof value === 'string' ? { expression: value } : value),
-  z.strictObject({ expression: text, timeZone: text.optional(), input: z.unknown(), enabled: job.consistentRead }),
+  z.strictObject({ expression: text, timeZone: text.optional(), input: z.unknown().optional(), enabled: flag }),
 );
 const prices = z.strictObject(
   Object.fromEntries(Object.keys(PRICES).map((name) => [name, number(z.number().min(0)).optional()])),
@@ -42,10 +53,11 @@ const options = z.strictObject({
   transformsDir: text.optional(),
   sourceAccess: access.optional(),
   targetAccess: access.optional(),
-  secret: z.union([arn('secretsmanager', 'secret:[\\w/+=.@-]+'), text.regex(/^[\w/+=.@-]+$/)]).optional(),
+  secret: z.union([arn('secretsmanager', 'secret:[\\w/+=.@-]+-\\w{6}'), text.regex(/^[\w/+=.@-]+$/)]).optional(),
   schedule: z.preprocess((value) => [value].flat(), z.array(schedule)).optional(),
   alarmTopic: arn('sns', '[\\w-]+').optional(),
   maxHoursBetweenRuns: number(z.number().int().min(1).max(168)).optional(),
+  dashboard: flag,
   retentionDays: number(z.number().int().min(1).max(3653)).optional(),
   prices: prices.optional(),
 });
@@ -67,13 +79,14 @@ const RULES: Record<string, string> = {
   roleArn: 'the ARN of an IAM role',
   externalId: '2 to 1224 letters, digits or +=,.@:/-_',
   kmsKeyArn: 'the ARN of a KMS key (an alias will not do)',
-  secret: 'the name or ARN of a Secrets Manager secret',
+  secret: 'the name or complete ARN of a Secrets Manager secret',
   schedule: 'an expression, { expression, timeZone, input } or a list of these',
   expression: 'cron(...) or rate(...)',
   timeZone: 'a time zone such as "Europe/Paris"',
   enabled: 'true or false',
   alarmTopic: 'the ARN of a standard SNS topic',
   maxHoursBetweenRuns: 'a whole number from 1 to 168',
+  dashboard: 'true or false',
   retentionDays: 'a whole number from 1 to 3653',
   ...Object.fromEntries(Object.keys(PRICES).map((name) => [name, 'dollars, 0 or more'])),
 };
@@ -88,7 +101,14 @@ const NESTED: Record<string, z.ZodObject> = {
 /** Every prop of a copy. */
 export const PROP_NAMES = [...JOB_FIELDS, ...Object.keys(options.shape)];
 
-export type CopyConfig = z.output<typeof options> & { deployment: Deployment };
+export interface ScheduleConfig extends z.output<typeof schedule> {
+  input: JobInput;
+}
+
+export interface CopyConfig extends Omit<z.output<typeof options>, 'schedule'> {
+  deployment: Deployment;
+  schedules: ScheduleConfig[];
+}
 
 function refusal(issue: z.core.$ZodIssue): Refusal {
   const names = issue.path.filter((step) => typeof step === 'string');
@@ -102,6 +122,30 @@ function refusal(issue: z.core.$ZodIssue): Refusal {
   // A secret's value given in place of its name must not be echoed.
   const given = path === 'secret' || issue.input === undefined ? '' : `, not ${quote(issue.input)}`;
   return new Refusal('BadValue', `${path} must be ${rule}${given}.`);
+}
+
+/** A percentage and a number of units cannot be compared until the table is known, so Plan checks those. */
+function checkCeilings({ job, allow }: Deployment & { allow: Allow }, input: JobInput): void {
+  for (const [field, max] of [
+    ['writeCapacity', 'maxWriteCapacity'],
+    ['readCapacity', 'maxReadCapacity'],
+  ] as const) {
+    const asked = input[field];
+    const ceilings = [job[field] ?? JOB_DEFAULTS[field], allow[max] ?? []].flat();
+    const exceeds = (ceiling: Capacity) =>
+      typeof ceiling === typeof asked && parseFloat(`${asked}`) > parseFloat(`${ceiling}`);
+    if (ceilings.every(exceeds)) throw notAllowed(`a ${field} of ${asked}`, max);
+  }
+}
+
+/** A schedule whose input would be refused must fail now, and not at two in the morning. */
+function withCheckedInput(deployment: Deployment & { allow: Allow }, entry: z.output<typeof schedule>): ScheduleConfig {
+  return inContext(`In the input of the schedule ${quote(entry.expression)}`, () => {
+    const input = parseJobInput(entry.input ?? {});
+    resolveJob(deployment, input);
+    checkCeilings(deployment, input);
+    return { ...entry, input };
+  });
 }
 
 /** Checks a copy's props in their JSON form, whether they come from code, cdk.json or flags. */
@@ -125,5 +169,6 @@ export function parseCopyConfig(props: object): CopyConfig {
   if (side) throw new Refusal('BadValue', `${side}.externalId needs ${side}.roleArn.`);
   const deployment = { job: input, allow: data.allow ?? {} };
   resolveJob(deployment, {});
-  return { ...data, deployment };
+  const { schedule: schedules = [], ...rest } = data;
+  return { ...rest, deployment, schedules: schedules.map((entry) => withCheckedInput(deployment, entry)) };
 }

@@ -1,0 +1,62 @@
+import { Stack } from 'aws-cdk-lib';
+import type { Construct, IConstruct } from 'constructs';
+import { checkName } from '../bundle/copy-name';
+import { Refusal, quote } from '../job/refusal';
+import type { Copy } from './resolve-props';
+import { mayOverlap, surelyOverlap } from './table-ref';
+
+const copiesByApp = new WeakMap<IConstruct, { stack: Stack; copy: Copy }[]>();
+
+function checkSourceIsSafe({ job, source, target, writeModes }: Copy): void {
+  const [deployedTarget, ...allowedTargets] = target.tables;
+  const isSource = (table: typeof deployedTarget) => surelyOverlap(source.tables[0], table);
+  const otherMode = [job.mode, ...writeModes].find((mode) => mode !== 'update');
+  if (otherMode && isSource(deployedTarget)) {
+    throw new Refusal(
+      'SameTable',
+      `The source is also the target, which only the mode update permits, not ${otherMode}.`,
+    );
+  }
+  if (writeModes.some((mode) => mode !== 'update') && allowedTargets.some(isSource)) {
+    throw new Refusal('SameTable', 'allow.targets takes in the source, which only the mode update may write.');
+  }
+}
+
+/** The rows that a copy may delete, or nothing if it never prunes. `where` is absent if that is any row. */
+function pruned({ job, allow, writeModes }: Copy) {
+  if (!writeModes.includes('overwrite') && !writeModes.includes('if-changed')) return undefined;
+  if (allow.prune || job.prune === true) return { where: undefined };
+  return job.prune || undefined;
+}
+
+/** A prune deletes what its own run did not produce, and that takes in whatever another copy wrote. */
+function checkPrune(pruner: Copy, other: Copy): void {
+  const prune = pruned(pruner);
+  const shared = pruner.target.tables.some((table) => other.target.tables.some((its) => mayOverlap(table, its)));
+  if (!prune || !shared || !other.writeModes.length) return;
+  const both = `The copies ${quote(pruner.name)} and ${quote(other.name)} write the same target`;
+  if (!prune.where) {
+    const remedy = pruner.allow.prune ? 'cannot have allow.prune' : 'needs prune.where to confine its prune';
+    throw new Refusal('UnconfinedPrune', `${both}, so ${quote(pruner.name)} ${remedy}.`);
+  }
+  const { attribute, beginsWith } = pruned(other)?.where ?? {};
+  if (attribute === prune.where.attribute && beginsWith?.startsWith(prune.where.beginsWith)) {
+    throw new Refusal('UnconfinedPrune', `${both}, and the prune.where of the first takes in the rows of the second.`);
+  }
+}
+
+/** Refuses a copy that could harm its own source, or another copy in any stack of the app. */
+export function checkCopy(scope: Construct, copy: Copy): void {
+  checkName(copy.name);
+  checkSourceIsSafe(copy);
+  const stack = Stack.of(scope);
+  const earlier = copiesByApp.get(scope.node.root) ?? [];
+  for (const other of earlier) {
+    if (other.copy.name === copy.name && other.stack === stack) {
+      throw new Refusal('BadValue', `Two copies are named ${quote(copy.name)}; give one of them the name prop.`);
+    }
+    checkPrune(copy, other.copy);
+    checkPrune(other.copy, copy);
+  }
+  copiesByApp.set(scope.node.root, [...earlier, { stack, copy }]);
+}

@@ -1,0 +1,21 @@
+import { Stack, type App } from 'aws-cdk-lib';
+import { copiesOf } from '../bundle/copies';
+import { checkName } from '../bundle/copy-name';
+import { inContext } from '../bundle/in-context';
+import { quote } from '../job/refusal';
+import { STATE_MACHINE_PREFIX } from '../run/settings';
+import type { TableCopyProps } from './props';
+import { TableCopy } from './table-copy';
+
+/** Adds one stack for each copy that the app's context describes. */
+export function addCopyStacks(app: App): void {
+  for (const [name, props] of copiesOf(app.node.getAllContext() as Record<string, unknown>)) {
+    checkName(name);
+    // `cdk deploy NAME` goes by the id. CloudFormation takes no underscore.
+    const stack = new Stack(app, name, {
+      stackName: STATE_MACHINE_PREFIX + name.replaceAll('_', '-'),
+      description: `table-copy: ${name}`,
+    });
+    inContext(`Copy ${quote(name)}`, () => new TableCopy(stack, 'Copy', { ...props, name } as TableCopyProps));
+  }
+}

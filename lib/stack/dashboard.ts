@@ -1,0 +1,49 @@
+import { Duration } from 'aws-cdk-lib';
+import {
+  AlarmStatusWidget,
+  Dashboard,
+  GraphWidget,
+  MathExpression,
+  type IAlarm,
+  type IMetric,
+} from 'aws-cdk-lib/aws-cloudwatch';
+import type { IStateMachine } from 'aws-cdk-lib/aws-stepfunctions';
+import type { Construct } from 'constructs';
+import type { MetricName } from '../run/settings';
+import { copyMetric } from './copy-metric';
+import type { Functions } from './functions';
+
+/** Items, capacity against the budget, throttles and errors, on one page. */
+export function addDashboard(
+  scope: Construct,
+  name: string,
+  stateMachine: IStateMachine,
+  functions: Functions,
+  alarms: IAlarm[],
+): void {
+  const metric = (metricName: MetricName) => copyMetric(name, metricName);
+  const graph = (title: string, ...left: IMetric[]) =>
+    new GraphWidget({ title, left, width: 8, leftYAxis: { min: 0 } });
+  const capacity = (kind: 'Read' | 'Write') => {
+    const used = new MathExpression({
+      label: 'Used',
+      expression: 'units / PERIOD(units)',
+      usingMetrics: { units: metric(`${kind}Units`) },
+      period: Duration.minutes(1),
+    });
+    return graph(`${kind} units a second`, used, metric(`${kind}Budget`).with({ label: 'Budget' }));
+  };
+  const worker = functions.copySegment;
+  new Dashboard(scope, 'Dashboard', {
+    defaultInterval: Duration.days(1),
+    widgets: [
+      [new AlarmStatusWidget({ title: `table-copy ${name}`, alarms, width: 24, height: 2 })],
+      [graph('Items', metric('Scanned'), metric('Written'), metric('Excluded')), capacity('Write'), capacity('Read')],
+      [
+        graph('Throttles', metric('Throttles'), worker.metricThrottles({ label: 'Lambda throttles' })),
+        graph('Errors', metric('Failed'), metric('Rejected'), worker.metricErrors({ label: 'Lambda errors' })),
+        graph('Runs', stateMachine.metricSucceeded(), stateMachine.metricFailed(), stateMachine.metricAborted()),
+      ],
+    ],
+  });
+}

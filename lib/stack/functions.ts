@@ -1,0 +1,92 @@
+import { Duration, RemovalPolicy, Stack, Tokenization } from 'aws-cdk-lib';
+import { Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
+import { Architecture, Function as Lambda, Runtime } from 'aws-cdk-lib/aws-lambda';
+import { LogGroup, RetentionDays } from 'aws-cdk-lib/aws-logs';
+import type { Construct } from 'constructs';
+import { WORKER } from '../bundle/worker';
+import { Refusal } from '../job/refusal';
+import { SETTINGS_VARIABLE, type Settings } from '../run/settings';
+import { lambdaCode } from './lambda-code';
+import type { Copy, Side } from './resolve-props';
+import type { Storage } from './storage';
+
+export interface Functions {
+  plan: Lambda;
+  copySegment: Lambda;
+  finalize: Lambda;
+}
+
+const MAX_ENVIRONMENT_BYTES = 4096;
+/** What a token may grow to: the ARN of a table with the longest name. */
+const TOKEN_BYTES = 320;
+/** Plan and Finalize wait for workers to let go, and read up to 10,000 checkpoints. */
+const BOOKKEEPING_TIMEOUT = Duration.minutes(5);
+
+function settingsText(stack: Stack, copy: Copy, { runTable, bucket }: Storage): string {
+  const access = ({ roleArn, externalId }: Side) => (roleArn ? { roleArn, externalId } : undefined);
+  const settings: Settings = {
+    copy: copy.name,
+    deployment: { job: { ...copy.deployment.job, args: undefined }, allow: copy.allow },
+    runTable: runTable.tableName,
+    bucket: `s3://${bucket.bucketName}`,
+    retentionDays: copy.retentionDays,
+    sourceAccess: access(copy.source),
+    targetAccess: access(copy.target),
+    secretArn: copy.secretRef?.id,
+    prices: copy.prices,
+    memoryMb: WORKER.memoryMb,
+    checkpointMs: WORKER.checkpointMs,
+  };
+  const text = JSON.stringify(settings);
+  // Lambda measures the environment as JSON, in which the text's own quotes are escaped.
+  const environment = JSON.stringify({ [SETTINGS_VARIABLE]: text });
+  const pseudo = (token: unknown) => JSON.stringify(stack.resolve(token)).startsWith('{"Ref":"AWS::');
+  const growing = Tokenization.reverseString(text).tokens.filter((token) => !pseudo(token));
+  if (Buffer.byteLength(environment) + growing.length * TOKEN_BYTES > MAX_ENVIRONMENT_BYTES) {
+    throw new Refusal(
+      'TooLarge',
+      "The props may not fit in a Lambda's 4 KB of environment; shorten the lists in allow.",
+    );
+  }
+  return text;
+}
+
+/** CloudWatch Logs takes only certain periods. */
+function logRetention(days: number): RetentionDays {
+  return Math.min(
+    ...Object.values(RetentionDays)
+      .map(Number)
+      .filter((period) => period >= days),
+  );
+}
+
+/** The three Lambdas, with one code folder and one log group, each under a role of its own that can only log. */
+export function createFunctions(scope: Construct, copy: Copy, storage: Storage): Functions {
+  const code = lambdaCode(scope, copy);
+  const environment = { [SETTINGS_VARIABLE]: settingsText(Stack.of(scope), copy, storage) };
+  const logGroup = new LogGroup(scope, 'Logs', {
+    retention: logRetention(copy.retentionDays),
+    removalPolicy: RemovalPolicy.DESTROY,
+  });
+  const create = (id: string, file: string, timeout: Duration) => {
+    const role = new Role(scope, `${id}Role`, { assumedBy: new ServicePrincipal('lambda.amazonaws.com') });
+    logGroup.grantWrite(role);
+    return new Lambda(scope, id, {
+      description: `table-copy ${copy.name}: ${file}`,
+      runtime: Runtime.NODEJS_22_X,
+      architecture: Architecture.ARM_64,
+      handler: `${file}.handler`,
+      memorySize: WORKER.memoryMb,
+      code,
+      environment,
+      logGroup,
+      role,
+      timeout,
+    });
+  };
+  return {
+    plan: create('Plan', 'plan', BOOKKEEPING_TIMEOUT),
+    copySegment: create('CopySegment', 'copy-segment', Duration.seconds(WORKER.timeoutSeconds)),
+    finalize: create('Finalize', 'finalize', BOOKKEEPING_TIMEOUT),
+  };
+}

@@ -1,0 +1,56 @@
+import { PolicyStatement } from 'aws-cdk-lib/aws-iam';
+import type { Function as Lambda } from 'aws-cdk-lib/aws-lambda';
+import { acknowledge } from './acknowledge';
+import type { Functions } from './functions';
+import type { Copy } from './resolve-props';
+import { executionsOf } from './state-machine';
+import type { Storage } from './storage';
+import { keyStatements, tableStatement, type Caller } from './table-statements';
+
+const allow = (actions: string[], ...resources: string[]) => new PolicyStatement({ actions, resources });
+
+function userTables(copy: Copy, caller: Caller): PolicyStatement[] {
+  return (['source', 'target'] as const).flatMap((side) => {
+    const { roleArn } = copy[side];
+    if (roleArn) return [allow(['sts:AssumeRole'], roleArn)];
+    return [tableStatement(copy, side, [caller]), ...keyStatements(copy, side, [caller])];
+  });
+}
+
+function secret({ secretRef }: Copy): PolicyStatement[] {
+  if (!secretRef) return [];
+  const read = allow(['secretsmanager:GetSecretValue'], secretRef.arn);
+  if (!secretRef.kmsKeyArn) return [read];
+  const decrypt = allow(['kms:Decrypt'], secretRef.kmsKeyArn);
+  decrypt.addCondition('StringLike', { 'kms:ViaService': 'secretsmanager.*.amazonaws.com' });
+  return [read, decrypt];
+}
+
+/**
+ * Grants each function what it calls. The statements go on the functions' roles alone: CDK's grant methods add
+ * actions that no function uses, and edit the policies of the user's keys.
+ */
+export function grantPermissions(copy: Copy, functions: Functions, { runTable, bucket }: Storage): void {
+  const grant = (lambda: Lambda, objectActions: string[], statements: PolicyStatement[]) => {
+    const all = [
+      allow(['dynamodb:GetItem', 'dynamodb:Query', 'dynamodb:PutItem', 'dynamodb:UpdateItem'], runTable.tableArn),
+      allow(['s3:ListBucket'], bucket.bucketArn),
+      allow(objectActions, bucket.arnForObjects('*')),
+      ...statements,
+    ];
+    for (const statement of all) lambda.addToRolePolicy(statement);
+    acknowledge(lambda.role!.node.findChild('DefaultPolicy'), {
+      IAM5: "The wildcards stand for the files in the copy's bucket, the names of executions, a secret's suffix, the variants of a KMS action, and the table patterns of the allow prop.",
+    });
+  };
+  const runsTransform = (caller: Caller) => [
+    ...userTables(copy, caller),
+    ...secret(copy),
+    // The lock may be held by an execution of any copy in the stack.
+    allow(['states:DescribeExecution'], executionsOf(functions[caller], '*')),
+  ];
+  const readWrite = ['s3:GetObject', 's3:PutObject', 's3:DeleteObject'];
+  grant(functions.plan, ['s3:GetObject'], runsTransform('plan'));
+  grant(functions.copySegment, readWrite, runsTransform('copySegment'));
+  grant(functions.finalize, readWrite, []);
+}

@@ -1,0 +1,92 @@
+import type { ITable } from 'aws-cdk-lib/aws-dynamodb';
+import type { ISecret } from 'aws-cdk-lib/aws-secretsmanager';
+import type { ITopic } from 'aws-cdk-lib/aws-sns';
+import type { Allow } from '../job/deployment';
+import type { JobInput } from '../job/schema';
+import type { Prices } from '../run/prices';
+
+/** How the copy reaches a table that its own permissions do not open. */
+export interface TableAccess {
+  /**
+   * A role to assume for this table. A table's name then means the table in that role's account.
+   * @default - the copy's own roles
+   */
+  readonly roleArn?: string;
+  /** @default - none is sent */
+  readonly externalId?: string;
+  /**
+   * The customer-managed key that encrypts the table.
+   * @default - the `encryptionKey` of a table that is given as a construct
+   */
+  readonly kmsKeyArn?: string;
+}
+
+export interface CopySchedule {
+  /** `cron(0 2 * * ? *)` or `rate(6 hours)`. */
+  readonly expression: string;
+  /** @default 'UTC' */
+  readonly timeZone?: string;
+  /**
+   * The execution's input. Like any input, it cannot widen what was deployed.
+   * @default {}
+   */
+  readonly input?: JobInput;
+  /** @default true */
+  readonly enabled?: boolean;
+}
+
+/** The job's fields are both the defaults and the ceilings of every execution. */
+export interface TableCopyProps extends Readonly<Omit<JobInput, 'source' | 'target' | 'resume' | 'retryFailed'>> {
+  /** The table to read: a construct, a name or an ARN. */
+  readonly source: ITable | string;
+  /** The table to write. It must exist; the copy never creates, owns or deletes it. */
+  readonly target: ITable | string;
+  /**
+   * What the command line calls this copy. It must be unique in its account and region.
+   * @default - the construct's id
+   */
+  readonly name?: string;
+  /**
+   * What an execution's input may choose beyond the deployed job.
+   * @default - nothing
+   */
+  readonly allow?: Allow;
+  /**
+   * A folder of your own transforms, which win over bundled ones of the same name.
+   * @default - only the bundled transforms
+   */
+  readonly transformsDir?: string;
+  /** @default - the copy's own roles, and no key */
+  readonly sourceAccess?: TableAccess;
+  /** @default - the copy's own roles, and no key */
+  readonly targetAccess?: TableAccess;
+  /**
+   * The secret that keys pseudonyms: a construct, a name or a complete ARN.
+   * @default - none, so a transform cannot pseudonymise
+   */
+  readonly secret?: ISecret | string;
+  /** @default - the copy runs only when it is started */
+  readonly schedule?: string | CopySchedule | readonly (string | CopySchedule)[];
+  /**
+   * Told when one of the copy's alarms goes off.
+   * @default - the alarms tell nobody
+   */
+  readonly alarmTopic?: ITopic | string;
+  /**
+   * Adds an alarm for this many hours, up to 168, without a successful run. It is on until the first one.
+   * @default - no such alarm
+   */
+  readonly maxHoursBetweenRuns?: number;
+  /** @default true */
+  readonly dashboard?: boolean;
+  /**
+   * How long run records, error datasets, reports and logs are kept.
+   * @default 90
+   */
+  readonly retentionDays?: number;
+  /**
+   * The prices behind a report's `cost`.
+   * @default - us-east-1 in July 2025
+   */
+  readonly prices?: Partial<Prices>;
+}

@@ -1,0 +1,131 @@
+import { Stack } from 'aws-cdk-lib';
+import type { Alarm, Metric, MetricOptions } from 'aws-cdk-lib/aws-cloudwatch';
+import type { ITable } from 'aws-cdk-lib/aws-dynamodb';
+import { Grant, type IGrantable } from 'aws-cdk-lib/aws-iam';
+import type { IFunction } from 'aws-cdk-lib/aws-lambda';
+import type { IBucket } from 'aws-cdk-lib/aws-s3';
+import type { IStateMachine } from 'aws-cdk-lib/aws-stepfunctions';
+import { Construct } from 'constructs';
+import type { MetricName } from '../run/settings';
+import { createAlarms } from './alarms';
+import { checkCopy } from './check-copy';
+import { copyMetric } from './copy-metric';
+import { addDashboard } from './dashboard';
+import { createFunctions } from './functions';
+import { addOutputs } from './outputs';
+import { grantPermissions } from './permissions';
+import type { TableCopyProps } from './props';
+import { resolveProps } from './resolve-props';
+import { addSchedules } from './schedules';
+import { createStateMachine, executionsOf } from './state-machine';
+import { createStorage } from './storage';
+
+const grant = (grantee: IGrantable, actions: string[], arn: string) =>
+  Grant.addToPrincipal({ grantee, actions, resourceArns: [arn] });
+
+/**
+ * Copies one DynamoDB table into another through a transform, inside a fixed capacity budget.
+ * Deploying it starts nothing; an execution of its state machine with the input `{}` runs the copy as deployed.
+ *
+ * @example
+ * new TableCopy(this, 'OrdersToStaging', {
+ *   source: orders,
+ *   target: stagingOrders,
+ *   transform: 'pii-redact',
+ *   args: { mask: ['email'], remove: ['address.street'] },
+ *   writeCapacity: 500,
+ *   schedule: { expression: 'cron(0 2 * * ? *)', timeZone: 'Europe/Paris' },
+ * });
+ */
+export class TableCopy extends Construct {
+  /** What the command line calls this copy. */
+  readonly name: string;
+  readonly stateMachine: IStateMachine;
+  /** The functions that run the transform. Grant them whatever else it calls. */
+  readonly transformFunctions: readonly IFunction[];
+  /** Holds the error datasets and reports. */
+  readonly bucket: IBucket;
+  /** Holds the runs of all the copies in this stack. */
+  readonly runTable: ITable;
+  readonly alarms: readonly Alarm[];
+
+  constructor(scope: Construct, id: string, props: TableCopyProps) {
+    super(scope, id);
+    const copy = resolveProps(Stack.of(this), id, props);
+    checkCopy(this, copy);
+
+    const storage = createStorage(this, copy.retentionDays);
+    const functions = createFunctions(this, copy, storage);
+    grantPermissions(copy, functions, storage);
+    const stateMachine = createStateMachine(this, copy.name, functions, storage);
+    const missedRuns = addSchedules(this, copy, stateMachine);
+    const alarms = createAlarms(this, copy, stateMachine, missedRuns);
+    if (copy.dashboard !== false) addDashboard(this, copy.name, stateMachine, functions, alarms);
+    addOutputs(this, copy, stateMachine, functions);
+
+    this.name = copy.name;
+    this.stateMachine = stateMachine;
+    this.transformFunctions = [functions.plan, functions.copySegment];
+    this.bucket = storage.bucket;
+    this.runTable = storage.runTable;
+    this.alarms = alarms;
+  }
+
+  /** Lets `grantee` start the copy and read its report. It opens neither error datasets, run table nor secret. */
+  grantStart(grantee: IGrantable): Grant {
+    // The command line finds a copy by its name, and IAM cannot narrow this listing.
+    return grant(grantee, ['states:ListStateMachines'], '*')
+      .combine(
+        grant(grantee, ['states:StartExecution', 'states:ListTagsForResource'], this.stateMachine.stateMachineArn),
+      )
+      .combine(grant(grantee, ['states:DescribeExecution'], executionsOf(this, this.name)));
+  }
+
+  /**
+   * Lets `grantee` also use `status`, `stop`, `errors` and `budget`. That opens item keys: those in this copy's
+   * error datasets, and the cursors of every copy in the stack.
+   */
+  grantOperate(grantee: IGrantable): Grant {
+    return this.grantStart(grantee)
+      .combine(grant(grantee, ['states:ListExecutions'], this.stateMachine.stateMachineArn))
+      .combine(grant(grantee, ['states:StopExecution'], executionsOf(this, this.name)))
+      .combine(grant(grantee, ['dynamodb:GetItem', 'dynamodb:Query', 'dynamodb:UpdateItem'], this.runTable.tableArn))
+      .combine(grant(grantee, ['s3:ListBucket'], this.bucket.bucketArn))
+      .combine(grant(grantee, ['s3:GetObject'], this.bucket.arnForObjects('*')));
+  }
+
+  /** One of the copy's metrics: the sum for each minute, or the maximum for a budget. */
+  metric(name: MetricName, options?: MetricOptions): Metric {
+    return copyMetric(this.name, name, options);
+  }
+
+  /** Source items read. */
+  metricScanned(options?: MetricOptions): Metric {
+    return this.metric('Scanned', options);
+  }
+
+  /** Target items written. */
+  metricWritten(options?: MetricOptions): Metric {
+    return this.metric('Written', options);
+  }
+
+  /** Source items that failed. */
+  metricFailed(options?: MetricOptions): Metric {
+    return this.metric('Failed', options);
+  }
+
+  /** Source items that the transform rejected. */
+  metricRejected(options?: MetricOptions): Metric {
+    return this.metric('Rejected', options);
+  }
+
+  /** Requests that DynamoDB throttled. */
+  metricThrottles(options?: MetricOptions): Metric {
+    return this.metric('Throttles', options);
+  }
+
+  /** Runs that succeeded, other than dry runs. */
+  metricRunsSucceeded(options?: MetricOptions): Metric {
+    return this.metric('RunsSucceeded', options);
+  }
+}
