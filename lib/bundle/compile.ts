@@ -24,6 +24,8 @@ function bundle(name: string, file: string, options: BuildOptions): string {
       target: 'node22',
       format: 'cjs',
       alias: { 'cdk-table-copy/transform': join(DIST, 'transform.mjs') },
+      // CommonJS has none, and ES modules hand it to createRequire to load Node.js's own modules.
+      define: { 'import.meta.url': JSON.stringify('file:///var/task/transform.js') },
       // A folder that has no node_modules of its own can still import zod.
       nodePaths: createRequire(join(DIST, 'index.js')).resolve.paths('zod') ?? [],
       logLevel: 'silent',

@@ -1,11 +1,5 @@
 import { Duration } from 'aws-cdk-lib';
-import {
-  Alarm,
-  ComparisonOperator,
-  MathExpression,
-  TreatMissingData,
-  type AlarmProps,
-} from 'aws-cdk-lib/aws-cloudwatch';
+import { Alarm, ComparisonOperator, TreatMissingData, type AlarmProps } from 'aws-cdk-lib/aws-cloudwatch';
 import { SnsAction } from 'aws-cdk-lib/aws-cloudwatch-actions';
 import { Topic } from 'aws-cdk-lib/aws-sns';
 import type { IQueue } from 'aws-cdk-lib/aws-sqs';
@@ -29,13 +23,8 @@ export function createAlarms(scope: Construct, copy: Copy, stateMachine: IStateM
     );
 
   // Step Functions counts these itself, so the alarm also sees a refused job and a Lambda that never started.
-  const usingMetrics = { failed: stateMachine.metricFailed(), timedOut: stateMachine.metricTimedOut() };
   add('FailedAlarm', `a run failed or was refused. See: table-copy status ${copy.name}`, {
-    metric: new MathExpression({
-      expression: 'FILL(failed, 0) + FILL(timedOut, 0)',
-      label: 'Failed runs',
-      usingMetrics,
-    }),
+    metric: stateMachine.metricFailed(),
   });
   if (missedRuns) {
     add('MissedAlarm', 'a schedule could not start a run. Its dead-letter queue says why; purge it afterwards.', {

@@ -66,7 +66,9 @@ test('imports are bundled, be they CommonJS, ES modules, zod or this package', a
     {
       'node_modules/old/index.js': `const { basename } = require('path'); module.exports = (text) => basename(text);`,
       'node_modules/new/package.json': '{ "type": "module", "exports": { "import": "./main.js" } }',
-      'node_modules/new/main.js': 'export const upper = (text) => text.toUpperCase();',
+      'node_modules/new/main.js': `import { createRequire } from 'node:module';
+        const { format } = createRequire(import.meta.url)('util');
+        export const upper = (text) => format(text).toUpperCase();`,
       'mine.ts': `
         import base from 'old';
         import { upper } from 'new';

@@ -80,10 +80,7 @@ describe('a scheduled copy', () => {
 
   test('tells the topic of a failed, a missed and an overdue run', () => {
     const [failed, missed, overdue] = copy.resources('CloudWatch::Alarm');
-    expect(failed.Metrics.flatMap(({ MetricStat }) => MetricStat?.Metric.MetricName ?? [])).toEqual([
-      'ExecutionsFailed',
-      'ExecutionsTimedOut',
-    ]);
+    expect(failed).toMatchObject({ MetricName: 'ExecutionsFailed', Dimensions: [{ Value: '<StateMachine>' }] });
     expect(missed).toMatchObject({
       MetricName: 'ApproximateNumberOfMessagesVisible',
       Dimensions: [{ Value: '<MissedRuns.QueueName>' }],
