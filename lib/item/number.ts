@@ -14,7 +14,7 @@ const MAX_POINT = 126;
 function split(text: string): Parts {
   const [, sign, whole = '', fraction = '', exponent = '0'] = NUMBER.exec(text) ?? [];
   const all = whole + fraction;
-  if (all === '') throw new TypeError('The text is not a number.');
+  if (all === '') throw new TypeError('Expected a number, or the text of one.');
   const first = all.search(/[1-9]/);
   if (first < 0) return { negative: false, digits: '', point: 0 };
   let end = all.length;

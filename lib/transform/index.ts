@@ -1,5 +1,5 @@
 // The entry point `cdk-table-copy/transform`. It is bundled into every transform, so it loads no CDK and no AWS SDK.
-export { Decimal, decimal, isDecimal, type Numeric } from '../item/decimal';
+export { Decimal, decimal, isDecimal, isNumeric, type Numeric } from '../item/decimal';
 export type { Item } from '../item/item';
 export { Refusal } from '../job/refusal';
 export type {
@@ -13,3 +13,10 @@ export type {
   TransformResult,
 } from './contract';
 export { passThrough } from './pass-through';
+export { testSample, testTransform, type TestKeys, type TestOptions, type TestResult } from './harness';
+export { checkPaths, isPath } from './path';
+export { checkRedaction } from './redaction/check-redaction';
+export { isKeyTemplate } from './redaction/key-template';
+export { pseudonym } from './redaction/pseudonym';
+export { redact, type RedactionRules } from './redaction/redact';
+export { selectAttributes, type Selection } from './redaction/select';

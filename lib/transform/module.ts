@@ -64,7 +64,7 @@ export function checkArgs(name: string, module: TransformModule, args: unknown):
   if (!module.argsSchema) return args;
 
   const settle = (result: StandardSchemaV1.Result<unknown>) => {
-    if (result.issues) throw refuse(result.issues.slice(0, 3).map(describeIssue).join('; '));
+    if (result.issues) throw refuse(explain(module.argsSchema!, result.issues));
     return result.value;
   };
   const crash = (error: unknown): never => {
@@ -77,6 +77,17 @@ export function checkArgs(name: string, module: TransformModule, args: unknown):
     return crash(error);
   }
   return isThenable(result) ? Promise.resolve(result).then(settle, crash) : settle(result);
+}
+
+/** A misspelt name comes first, since the other issues usually follow from it. Only zod tells the names it knows. */
+function explain(schema: StandardSchemaV1, issues: readonly StandardSchemaV1.Issue[]): string {
+  const known = Object.keys((schema as { shape?: object }).shape ?? {});
+  for (const issue of issues) {
+    const name = (issue as { keys?: string[] }).keys?.[0];
+    if (name === undefined || issue.path?.length) continue;
+    return `it has no arg ${quote(name)}${known.length > 0 ? suggest(name, known) : ''}`.replace(/\.$/, '');
+  }
+  return issues.slice(0, 3).map(describeIssue).join('; ');
 }
 
 function printable(text: string): string {

@@ -33,7 +33,8 @@ export function createRunner(setup: TransformSetup): TransformRunner {
     errorCode: createLabels(),
     metricName: createLabels(),
   };
-  // It grows only while calls prove small, so that a large fan-out or a hang on every item is met one at a time.
+  // It grows only while calls prove small and quick, so that large fan-outs don't pile up and calls that queue
+  // for one connection don't time each other out.
   let overlap = 1;
 
   async function run(items: readonly WireItem[]): Promise<Outcome[]> {
@@ -57,14 +58,16 @@ export function createRunner(setup: TransformSetup): TransformRunner {
       if (!ended) calls.at(-1)?.fail(timeout(timeoutMs));
       if (open.size === 0) continue;
 
-      const settled = await settlesWithin(timeoutMs, Promise.all(open.values()));
+      const started = performance.now();
+      await settlesWithin(timeoutMs, Promise.all(open.values()));
       let largest = 1;
       for (const call of open.keys()) {
         if (!call.outcome) call.fail(timeout(timeoutMs));
         bytes += call.bytes;
         largest = Math.max(largest, call.bytes);
       }
-      overlap = settled ? Math.min(overlap * 2, MAX_OVERLAP, Math.ceil(SLICE_BYTES / largest)) : 1;
+      const quick = performance.now() - started < timeoutMs / 4;
+      overlap = Math.ceil(Math.min(quick ? overlap * 2 : overlap / 2, MAX_OVERLAP, SLICE_BYTES / largest));
     }
     return calls.map((call) => call.outcome!);
   }

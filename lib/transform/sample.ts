@@ -6,8 +6,16 @@ import { shorten } from './json-safe';
 import { type TransformSetup, runContext } from './run-context';
 import { endsWithin, settlesWithin } from './time-limit';
 
-/** Shows source items to the transform's `checkSample`, if it has one. Rejects with a Refusal and nothing else. */
-export async function checkSample(setup: TransformSetup, items: WireItem[], whole: boolean): Promise<void> {
+/**
+ * Shows source items to the transform's `checkSample`, if it has one. Rejects with a Refusal that holds no item data,
+ * unless `reveal` lets the hook's other errors through.
+ */
+export async function checkSample(
+  setup: TransformSetup,
+  items: WireItem[],
+  whole: boolean,
+  reveal = false,
+): Promise<void> {
   const hook = setup.module.checkSample as SampleCheck<unknown> | undefined;
   if (!hook) return;
   const subject = `The checkSample of transform ${quote(setup.name)}`;
@@ -20,6 +28,7 @@ export async function checkSample(setup: TransformSetup, items: WireItem[], whol
     // The transform's bundle has its own Refusal class.
     const { name, code, message } = Object(error) as Partial<Refusal>;
     if (name === 'Refusal') throw new Refusal(String(code), shorten(String(message), 1_000));
+    if (reveal) throw error;
     const remedy = 'its message could hold item data, so call it through testSample to see it';
     throw new Refusal('SampleCheckFailed', `${subject} threw; ${remedy}.`);
   }

@@ -1,0 +1,101 @@
+import { decodeItem } from '../item/decode';
+import { encodeItem } from '../item/encode';
+import type { Item } from '../item/item';
+import type { KeyAttribute, TableSchema, WireItem } from '../item/wire';
+import type { LogLevel } from './contract';
+import { type TransformModule, checkArgs, checkModule } from './module';
+import type { ItemError } from './outcome';
+import { type TransformSetup, createRunner } from './runner';
+import { checkSample } from './sample';
+
+/** The partition key, then the sort key: `{ pk: 'S', sk: 'N' }`. */
+export type TestKeys = Record<string, KeyAttribute['type']>;
+
+export interface TestOptions {
+  args?: Record<string, unknown>;
+  /** The target's keys. By default the source's. */
+  keys?: TestKeys;
+  /** By default those of `pk` and `sk`, or else `id`, that the item has. */
+  sourceKeys?: TestKeys;
+  /** The keys of the target's global indexes, by index name. */
+  indexes?: Record<string, TestKeys>;
+  ttlAttribute?: string;
+  /** By default a fixed one. Give `''` to test a copy that has none. */
+  secret?: string;
+  /** 2,000 by default. */
+  timeoutMs?: number;
+}
+
+export interface TestResult {
+  /** How the report would count the item. */
+  status: 'copied' | 'excluded' | 'rejected' | 'failed';
+  /** What would be written, as it would be read back. */
+  items: Item[];
+  /** What would go to the error dataset. */
+  errors: ItemError[];
+  metrics: Record<string, number>;
+  logs: { level: LogLevel; message: string; fields?: Record<string, unknown> }[];
+}
+
+/**
+ * Takes one item through a transform with the decoding and the checks of a real run. Bad args reject.
+ *
+ * @example
+ * import * as addTax from './add-tax';
+ * const { items } = await testTransform(addTax, { pk: 'a', subtotal: 100 }, { args: { taxRate: 0.2 } });
+ * expect(items).toEqual([{ pk: 'a', subtotal: 100, tax: 20, total: 120 }]);
+ */
+export async function testTransform(module: TransformModule, item: Item, options?: TestOptions): Promise<TestResult> {
+  const wire = encodeItem(item).item;
+  const logs: TestResult['logs'] = [];
+  const [outcome] = await createRunner(await setUp(module, wire, options, logs)).run([wire]);
+  const { outputs, failure, rejections, metrics } = outcome!;
+  return {
+    status: failure ? 'failed' : rejections?.length ? 'rejected' : outputs.length > 0 ? 'copied' : 'excluded',
+    items: outputs.map((output) => decodeItem(output.item)),
+    errors: failure ? [failure] : (rejections ?? []),
+    metrics: Object.fromEntries(metrics ?? []),
+    logs,
+  };
+}
+
+/** Shows items to the transform's `checkSample` as Plan would, and rejects with whatever that throws. */
+export async function testSample(module: TransformModule, items: Item[], options?: TestOptions): Promise<void> {
+  const sample = items.map((item) => encodeItem(item).item);
+  await checkSample(await setUp(module, sample[0] ?? {}, options, []), sample, true, true);
+}
+
+async function setUp(
+  exports: TransformModule,
+  example: WireItem,
+  options: TestOptions = {},
+  logs: TestResult['logs'],
+): Promise<TransformSetup> {
+  const name = 'under test';
+  const module = checkModule(name, exports);
+  const source: TableSchema = { keys: toKeys(options.sourceKeys ?? usualKeys(example)), indexes: [] };
+  const indexes = Object.entries(options.indexes ?? {});
+  return {
+    name,
+    module,
+    args: await checkArgs(name, module, JSON.parse(JSON.stringify(options.args ?? {}))),
+    source,
+    target: {
+      keys: options.keys ? toKeys(options.keys) : source.keys,
+      indexes: indexes.map(([name, keys]) => ({ name, global: true, keys: toKeys(keys), projection: 'ALL' })),
+    },
+    ttlAttribute: options.ttlAttribute,
+    secret: options.secret ?? 'the secret of testTransform',
+    log: (level, message, fields) => logs.push({ level, message, ...(fields && { fields }) }),
+    timeoutMs: options.timeoutMs ?? 2_000,
+  };
+}
+
+function usualKeys(item: WireItem): TestKeys {
+  const names = (item.pk ? ['pk', 'sk'] : ['id']).filter((name) => item[name]);
+  return Object.fromEntries(names.map((name) => [name, item[name]!.N ? 'N' : item[name]!.B ? 'B' : 'S']));
+}
+
+function toKeys(keys: TestKeys): KeyAttribute[] {
+  return Object.entries(keys).map(([name, type]) => ({ name, type }));
+}

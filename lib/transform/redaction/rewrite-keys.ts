@@ -1,0 +1,115 @@
+import { isNumeric } from '../../item/decimal';
+import { type Item, setAttribute } from '../../item/item';
+import { ItemFault } from '../../item/item-fault';
+import { quote } from '../../job/refusal';
+import type { EditContext } from './edit';
+import type { KeyTemplate } from './key-template';
+import { pseudonym } from './pseudonym';
+import { type RedactedValue, fold, partsOf, redactedValue, textOf } from './redacted-value';
+
+export interface KeyRule {
+  name: string;
+  templates: KeyTemplate[];
+}
+
+type Span = [start: number, end: number];
+
+/** A pseudonymised value that was found in a key which no template describes. */
+export interface Sighting {
+  /** The key attribute, and its text before the value. */
+  name: string;
+  prefix: string;
+  /** Not if it could be there by chance. */
+  replaced: boolean;
+}
+
+/** Puts pseudonyms inside the keys of `output`. What templates find there is added to `redacted`. */
+export function rewriteKeys(
+  item: Item,
+  output: Item,
+  rules: readonly KeyRule[],
+  redacted: RedactedValue[],
+  context: EditContext,
+  sightings?: Sighting[],
+): void {
+  // Templates go first, since a value that one finds in its key must be replaced in the other keys too.
+  const keys = [];
+  for (const { name, templates } of rules) {
+    const value: unknown = Object.hasOwn(output, name) && output[name] === item[name] ? item[name] : undefined;
+    const text = typeof value === 'string' || isNumeric(value) ? textOf(value) : undefined;
+    if (text) keys.push({ name, value, text, described: match(name, text, templates, redacted) });
+  }
+
+  for (const { name, value, text, described } of keys) {
+    const spans = described ?? [];
+    const whole = typeof value !== 'string';
+    for (const { start, end, found } of search(text, redacted)) {
+      if (spans.some((span) => span[0] < end && start < span[1]) || (whole && end - start < text.length)) continue;
+      const prefix = text.slice(0, start);
+      const replaced = !found.short || (!described && isNoChance(found, prefix));
+      if (replaced) spans.push([start, end]);
+      if (!described) sightings?.push({ name, prefix, replaced });
+    }
+    if (spans.length === 0) continue;
+    const rewritten = replace(text, spans, context);
+    setAttribute(output, name, whole ? Number(rewritten) : rewritten);
+  }
+}
+
+/** The parts that the first fitting template marks. */
+function match(name: string, key: string, templates: KeyTemplate[], redacted: RedactedValue[]): Span[] | undefined {
+  for (const { text, pattern, literals, redacts } of templates) {
+    const parts = pattern.exec(key);
+    if (!parts) continue;
+    const spans: Span[] = [];
+    let at = 0;
+    redacts.forEach((redact, i) => {
+      const part = parts[i + 1]!;
+      at += literals[i]!.length;
+      if (redact) {
+        spans.push([at, at + part.length]);
+        redacted.push(redactedValue(part, text, true));
+      }
+      at += part.length;
+    });
+    return spans;
+  }
+  const near = templates.find(
+    ({ literals, redacts }) => redacts.includes(true) && fold(key).startsWith(fold(literals[0]!)),
+  );
+  if (!near) return undefined;
+  const fault = `The key ${quote(name)} begins like ${quote(near.text)} but does not fit it`;
+  throw new ItemFault('RedactionLeak', `${fault}; add a template for its shape, with {*} for a part that may stay.`);
+}
+
+/** Where pseudonymised values stand in a key, longest first. */
+function search(key: string, redacted: RedactedValue[]) {
+  const places = [];
+  for (const found of redacted) {
+    if (!found.pseudonymised || found.text.length > key.length) continue;
+    for (const start of partsOf(key, found)) places.push({ start, end: start + found.text.length, found });
+  }
+  return places.length > 1 ? places.sort((a, b) => b.found.text.length - a.found.text.length) : places;
+}
+
+/** A short word is taken for itself, a short number only after a label like its rule: `userId` 7 is not ORDER#7. */
+function isNoChance({ text, numeric, rule }: RedactedValue, prefix: string): boolean {
+  if (!numeric && text.length > 2) return true;
+  const label = wordsOf(prefix).at(-1);
+  return label !== undefined && wordsOf(rule).some((word) => word.startsWith(label));
+}
+
+function wordsOf(text: string): string[] {
+  return (text.match(/\p{Lu}?\p{Ll}+|\p{Lu}+(?!\p{Ll})/gu) ?? []).map(fold);
+}
+
+/** The pseudonym is that of the key's own spelling, so items that shared a key before still do. */
+function replace(key: string, spans: Span[], context: EditContext): string {
+  let text = '';
+  let at = 0;
+  for (const [start, end] of spans.length > 1 ? spans.sort((a, b) => a[0] - b[0]) : spans) {
+    text += key.slice(at, start) + pseudonym(key.slice(start, end), context);
+    at = end;
+  }
+  return text + key.slice(at);
+}
