@@ -6,8 +6,8 @@ export interface KeyTemplate {
   optional: boolean;
   /** The text before each placeholder, then the text after the last. */
   literals: string[];
-  /** For each placeholder, whether it is pseudonymised. `{*}` is not. */
-  redacts: boolean[];
+  /** Those of the placeholders. All but `{*}` are pseudonymised. */
+  names: string[];
   pattern: RegExp;
 }
 
@@ -15,13 +15,13 @@ function read(text: string): KeyTemplate | undefined {
   const optional = text.endsWith('?');
   const pieces = (optional ? text.slice(0, -1) : text).split(/\{([^{}]+)\}/);
   const literals = pieces.filter((_, i) => i % 2 === 0);
-  const redacts = pieces.filter((_, i) => i % 2 === 1).map((name) => name.trim() !== '*');
+  const names = pieces.filter((_, i) => i % 2 === 1).map((name) => name.trim());
   const ambiguous = literals.slice(1, -1).includes('');
   if (pieces.join('') === '' || ambiguous || literals.some((literal) => /[{}]/.test(literal))) return undefined;
   // A value stops at `#`, or it would swallow the key's later parts and get a pseudonym that joins with nothing.
-  const groups = redacts.map((redact) => (redact ? '([^#]+?)' : '(.*?)'));
+  const groups = names.map((name) => (name === '*' ? '(.*?)' : '([^#]+?)'));
   const source = literals.map((literal, i) => literal.replace(/[\\^$.*+?()[\]|]/g, '\\$&') + (groups[i] ?? ''));
-  return { text, optional, literals, redacts, pattern: new RegExp(`^${source.join('')}$`, 's') };
+  return { text, optional, literals, names, pattern: new RegExp(`^${source.join('')}$`, 's') };
 }
 
 export function isKeyTemplate(text: string): boolean {

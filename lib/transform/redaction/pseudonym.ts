@@ -4,16 +4,25 @@ import { types } from 'node:util';
 import { type Decimal, decimal, isNumeric } from '../../item/decimal';
 import type { RunContext } from '../contract';
 import { isEmail } from './email';
+import { createPermutation } from './permutation';
 
 /** The domain is reserved, so that a staging system can mail nobody. */
 const DOMAIN = '@example.invalid';
 const EMAIL_PSEUDONYMS = /[0-9a-f]{24}@example\.invalid/g;
+const ID = /^(?:0|[1-9]\d{0,14})$/;
 const DIGITS = /^-?\d+(?:\.\d+)?$/;
 /** Neighbouring items repeat their values: a customer's orders are scanned one after another. */
 const CACHE_ENTRIES = 512;
 const CACHE_TEXT_LENGTH = 256;
 
-let current: { secret: string; key: KeyObject; cache: Map<string, string> } | undefined;
+interface Keyed {
+  secret: string;
+  key: KeyObject;
+  permute: (value: number) => number;
+  cache: Map<string, string>;
+}
+
+let current: Keyed | undefined;
 
 type Secret = Pick<RunContext<unknown>, 'secret'>;
 
@@ -26,7 +35,14 @@ export function pseudonym(value: number | bigint | Decimal, context: Secret): nu
 export function pseudonym(value: Uint8Array, context: Secret): Uint8Array;
 export function pseudonym(value: string | number | bigint | Decimal | Uint8Array, context: Secret): unknown {
   const secret = context.secret();
-  if (current?.secret !== secret) current = { secret, key: createSecretKey(Buffer.from(secret)), cache: new Map() };
+  if (current?.secret !== secret) {
+    current = {
+      secret,
+      key: createSecretKey(Buffer.from(secret)),
+      permute: createPermutation(secret),
+      cache: new Map(),
+    };
+  }
   const { key, cache } = current;
   if (types.isUint8Array(value))
     return new Uint8Array(createHmac('sha256', key).update(value).digest().subarray(0, 12));
@@ -35,23 +51,24 @@ export function pseudonym(value: string | number | bigint | Decimal | Uint8Array
 
   let result = cache.get(value);
   if (result === undefined) {
-    result = ofText(value, key);
+    result = ofText(value, current);
     if (cache.size === CACHE_ENTRIES) cache.clear();
     if (value.length <= CACHE_TEXT_LENGTH) cache.set(value, result);
   }
   return result;
 }
 
-function ofText(text: string, key: KeyObject): string {
+function ofText(text: string, { key, permute }: Keyed): string {
   if (text === '') return text;
+  // A number gets 16 digits below 2^53, so that the application still reads a plain number.
+  if (ID.test(text)) return String(1e15 + permute(Number(text)));
   const trimmed = text.trim();
   const email = isEmail(trimmed);
   const hex = createHmac('sha256', key)
     .update(email ? trimmed.toLowerCase() : text)
     .digest('hex');
   if (email) return hex.slice(0, 24) + DOMAIN;
-  // Always 16 digits, and below 2^53, so that the application still reads a plain number.
-  if (DIGITS.test(text)) return String(10n ** 15n + (BigInt(`0x${hex.slice(0, 24)}`) % (8n * 10n ** 15n)));
+  if (DIGITS.test(text)) return String(3e15 + Number(BigInt(`0x${hex.slice(0, 24)}`) % BigInt(6e15)));
   return hex.slice(0, 24);
 }
 

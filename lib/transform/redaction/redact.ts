@@ -9,7 +9,7 @@ import { holdsEmail } from './email';
 import { findLeak } from './find-leak';
 import { parseKeyTemplate } from './key-template';
 import { withoutPseudonyms } from './pseudonym';
-import { type RedactedValue, partsOf, textOf } from './redacted-value';
+import { type RedactedValue, isMeant, partsOf, textOf } from './redacted-value';
 import { type KeyRule, type Sighting, rewriteKeys } from './rewrite-keys';
 
 /** `remove`, `mask`, `pseudonymise` and `keep` are lists of paths. */
@@ -31,8 +31,6 @@ export interface Redaction {
   emails: boolean;
 }
 
-/** Shorter words, and numbers, stand in keys by chance all the time. */
-const MIN_KEY_PART = 4;
 const compiled = new WeakMap<RedactionRules, Redaction>();
 
 /**
@@ -85,8 +83,7 @@ export function applyRedaction(
     if (!key || descend(allowed, name).some(hasArrived)) continue;
     if (chaseEmails && holdsEmail(withoutPseudonyms(key))) throw leak(`An email stands in the key ${pathText([name])}`);
     for (const value of redacted) {
-      if (!value.short || value.numeric || value.text.length < MIN_KEY_PART) continue;
-      if (partsOf(key, value).length === 0) continue;
+      if (!value.short || !partsOf(key, value).some((start) => isMeant(value, key.slice(0, start)))) continue;
       throw leak(`The value of ${quote(value.rule)} still stands in the key ${pathText([name])}`);
     }
   }

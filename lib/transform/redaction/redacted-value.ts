@@ -16,6 +16,7 @@ export interface RedactedValue {
   short: boolean;
 }
 
+const MIN_WORD = 4;
 const MIN_DISTINCTIVE = 6;
 /** From this length on, a value is a leak inside a longer word too. */
 const MIN_UNMISTAKABLE = 10;
@@ -71,6 +72,21 @@ export function partsOf(key: string, value: RedactedValue): number[] {
     if (!label && fits(text, at, end)) starts.push(at);
   }
   return starts;
+}
+
+/**
+ * Whether a short value that follows `prefix` in a key is there by more than chance: a word is, and a number or a
+ * code after the label of its own rule. So `userId` 7 is meant in USER#7 and U#7, and not in ORDER#7.
+ */
+export function isMeant({ text, numeric, rule }: RedactedValue, prefix: string): boolean {
+  if (!numeric && text.length >= MIN_WORD) return true;
+  const label = wordsOf(prefix).at(-1);
+  const subject = wordsOf(rule).findLast((word) => !/^(id|no|num|number)$/.test(word));
+  return label !== undefined && subject !== undefined && subject.startsWith(label);
+}
+
+function wordsOf(text: string): string[] {
+  return (text.match(/\p{Lu}?\p{Ll}+|\p{Lu}+(?!\p{Ll})/gu) ?? []).map(fold);
 }
 
 function isWord(text: string, start: number, end: number): boolean {

@@ -5,7 +5,7 @@ import { quote } from '../../job/refusal';
 import type { EditContext } from './edit';
 import type { KeyTemplate } from './key-template';
 import { pseudonym } from './pseudonym';
-import { type RedactedValue, fold, partsOf, redactedValue, textOf } from './redacted-value';
+import { type RedactedValue, fold, isMeant, partsOf, redactedValue, textOf } from './redacted-value';
 
 export interface KeyRule {
   name: string;
@@ -46,7 +46,7 @@ export function rewriteKeys(
     for (const { start, end, found } of search(text, redacted)) {
       if (spans.some((span) => span[0] < end && start < span[1]) || (whole && end - start < text.length)) continue;
       const prefix = text.slice(0, start);
-      const replaced = !found.short || (!described && isNoChance(found, prefix));
+      const replaced = !found.short || (!described && isMeant(found, prefix));
       if (replaced) spans.push([start, end]);
       if (!described) sightings?.push({ name, prefix, replaced });
     }
@@ -58,24 +58,25 @@ export function rewriteKeys(
 
 /** The parts that the first fitting template marks. */
 function match(name: string, key: string, templates: KeyTemplate[], redacted: RedactedValue[]): Span[] | undefined {
-  for (const { text, pattern, literals, redacts } of templates) {
+  for (const { pattern, literals, names } of templates) {
     const parts = pattern.exec(key);
     if (!parts) continue;
     const spans: Span[] = [];
     let at = 0;
-    redacts.forEach((redact, i) => {
+    names.forEach((placeholder, i) => {
       const part = parts[i + 1]!;
       at += literals[i]!.length;
-      if (redact) {
+      if (placeholder !== '*') {
         spans.push([at, at + part.length]);
-        redacted.push(redactedValue(part, text, true));
+        redacted.push(redactedValue(part, `${literals[i]}{${placeholder}}`, true));
       }
       at += part.length;
     });
     return spans;
   }
   const near = templates.find(
-    ({ literals, redacts }) => redacts.includes(true) && fold(key).startsWith(fold(literals[0]!)),
+    ({ literals, names }) =>
+      names.some((placeholder) => placeholder !== '*') && fold(key).startsWith(fold(literals[0]!)),
   );
   if (!near) return undefined;
   const fault = `The key ${quote(name)} begins like ${quote(near.text)} but does not fit it`;
@@ -90,17 +91,6 @@ function search(key: string, redacted: RedactedValue[]) {
     for (const start of partsOf(key, found)) places.push({ start, end: start + found.text.length, found });
   }
   return places.length > 1 ? places.sort((a, b) => b.found.text.length - a.found.text.length) : places;
-}
-
-/** A short word is taken for itself, a short number only after a label like its rule: `userId` 7 is not ORDER#7. */
-function isNoChance({ text, numeric, rule }: RedactedValue, prefix: string): boolean {
-  if (!numeric && text.length > 2) return true;
-  const label = wordsOf(prefix).at(-1);
-  return label !== undefined && wordsOf(rule).some((word) => word.startsWith(label));
-}
-
-function wordsOf(text: string): string[] {
-  return (text.match(/\p{Lu}?\p{Ll}+|\p{Lu}+(?!\p{Ll})/gu) ?? []).map(fold);
 }
 
 /** The pseudonym is that of the key's own spelling, so items that shared a key before still do. */
