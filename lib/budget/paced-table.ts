@@ -1,0 +1,81 @@
+import { faultKind, faultName, lastingFault } from '../dynamo/faults';
+import { backOff } from '../dynamo/persist';
+import { nameTable, type Table } from '../dynamo/table';
+import type { Operation, WireClient } from '../dynamo/wire-client';
+import type { Charge, Share, Spender } from './share';
+
+/** A fault that the caller has to deal with, because it is about the items in the request. */
+export interface Refused {
+  refused: 'throttled' | 'invalid' | 'condition';
+  error: Error;
+}
+
+export interface PacedCall<Response> extends Charge {
+  operation: Operation;
+  request: object;
+  /** What the response says was spent, in the share's units, and whether part of the request was turned away. */
+  account(response: Response): { used: number; throttled?: boolean };
+}
+
+export interface Trouble {
+  throttled(): void;
+  /** A passing fault, as a phrase without item data. */
+  faulted(what: string): void;
+}
+
+/** A table whose every request is paid for first. */
+export class PacedTable {
+  constructor(
+    readonly table: Table,
+    private readonly client: WireClient,
+    readonly share: Share,
+    readonly spender: Spender & Trouble,
+  ) {}
+
+  /** Resends through passing faults until the spender's signal aborts, and throws a `Refusal` on a lasting one. */
+  async write<Response extends object>(call: PacedCall<Response>): Promise<Response | Refused> {
+    const { operation, estimate, alone } = call;
+    for (let attempt = 0; ; attempt++) {
+      const paid = await this.share.pay({ estimate, alone, resend: call.resend || attempt > 0 });
+      let response: Response;
+      try {
+        response = await this.client<Response>(operation, call.request);
+      } catch (error) {
+        const kind = faultKind(error);
+        // A failed condition is charged, and a request without an answer may have been.
+        this.settle(paid, kind === 'throttled' || kind === 'invalid' ? 0 : paid, kind === 'throttled');
+        if (kind === 'lasting') throw this.lasting(error, operation);
+        if (kind !== 'passing') return { refused: kind, error: error as Error };
+        this.spender.faulted(`dynamodb:${operation} on ${nameTable(this.table.name)} met ${faultName(error)}`);
+        await this.backOff(attempt);
+        continue;
+      }
+      const { used, throttled = false } = call.account(response);
+      this.settle(paid, used, throttled);
+      return response;
+    }
+  }
+
+  /** As `write`, and through throttling too: a read is never given up. */
+  async read<Response extends object>(call: PacedCall<Response>): Promise<Response> {
+    for (let attempt = 0; ; attempt++) {
+      const response = await this.write({ ...call, resend: call.resend || attempt > 0 });
+      if (!('refused' in response)) return response;
+      if (response.refused !== 'throttled') throw this.lasting(response.error, call.operation);
+      await this.backOff(attempt);
+    }
+  }
+
+  backOff(attempt: number): Promise<void> {
+    return backOff(this.spender.clock, attempt, this.spender.signal);
+  }
+
+  private settle(paid: number, used: number, throttled: boolean): void {
+    this.share.settle(paid, used, throttled);
+    if (throttled) this.spender.throttled();
+  }
+
+  private lasting(error: unknown, operation: Operation) {
+    return lastingFault(error, `dynamodb:${operation}`, nameTable(this.table.name));
+  }
+}

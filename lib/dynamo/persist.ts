@@ -1,0 +1,23 @@
+import type { Clock } from './clock';
+import { Outage, faultKind, faultName, lastingFault } from './faults';
+
+const ATTEMPTS = 8;
+
+/** Full jitter, doubling from 50 ms up to 2 s. */
+export function backOff(clock: Clock, attempt: number, signal?: AbortSignal): Promise<void> {
+  return clock.sleep(clock.random() * Math.min(2000, 50 * 2 ** attempt), signal);
+}
+
+/** Makes a call that is outside the budget, through a few seconds of faults. Throws a `Refusal` or an `Outage`. */
+export async function persist<T>(clock: Clock, action: string, resource: string, call: () => Promise<T>): Promise<T> {
+  for (let attempt = 0; ; attempt++) {
+    try {
+      return await call();
+    } catch (error) {
+      const kind = faultKind(error);
+      if (kind !== 'passing' && kind !== 'throttled') throw lastingFault(error, action, resource);
+      if (attempt + 1 === ATTEMPTS) throw new Outage(faultName(error), action, resource);
+    }
+    await backOff(clock, attempt);
+  }
+}
