@@ -45,6 +45,11 @@ export function resolveBudget({ job: deployed, allow }: Deployment, job: Job, so
       budget.targetRead,
       ceiling((one) => one.targetRead),
     ),
-    write: budget.write.map((cap, at) => Math.min(cap, ceiling((one) => one.write[at]!))),
+    write: budget.write.map((cap, at) =>
+      Math.min(
+        cap,
+        ceiling((one) => one.write[at]!),
+      ),
+    ),
   };
 }

@@ -75,7 +75,8 @@ export class Reader {
     const blocks = page.ConsumedCapacity.CapacityUnits / blockUnits;
     // The charge tells a large page's size well enough.
     const read = blocks > 20 ? (blocks - 0.5) * READ_BLOCK : page.Items.reduce((sum, one) => sum + itemSize(one), 0);
-    if (page.Items.length) this.seen = { items: 0.8 * this.seen.items + page.Items.length, bytes: 0.8 * this.seen.bytes + read };
+    if (page.Items.length)
+      this.seen = { items: 0.8 * this.seen.items + page.Items.length, bytes: 0.8 * this.seen.bytes + read };
     return { items: page.Items, last: page.LastEvaluatedKey };
   }
 
@@ -89,7 +90,8 @@ export class Reader {
       let keys = batch.map((one) => one.key);
       for (let attempt = 0; ; attempt++) {
         const response = await this.getOnce(keys, unitsEach, consistent, attempt > 0);
-        for (const item of Object.values(response.Responses)[0] ?? []) found.set(keyText(item, table.schema.keys), item);
+        for (const item of Object.values(response.Responses)[0] ?? [])
+          found.set(keyText(item, table.schema.keys), item);
         keys = unprocessed(response);
         if (keys.length === 0) return;
         await this.paced.backOff(attempt);

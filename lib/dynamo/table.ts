@@ -70,6 +70,8 @@ export async function describeTable(client: WireClient, clock: Clock, name: stri
   if (table.TableStatus !== 'ACTIVE' && table.TableStatus !== 'UPDATING') {
     throw new Refusal('TableNotReady', `The ${nameTable(name)} is ${table.TableStatus}, not ACTIVE.`);
   }
+  // Units are counted by an index's position, which must be the same when a run is resumed.
+  table.GlobalSecondaryIndexes?.sort((a, b) => (a.IndexName! < b.IndexName! ? -1 : 1));
   const onDemand = table.BillingModeSummary?.BillingMode === 'PAY_PER_REQUEST';
   type Ttl = { TimeToLiveDescription?: { TimeToLiveStatus?: string; AttributeName?: string } };
   // Another account's resource policy cannot grant this call, and a copy can do without it.

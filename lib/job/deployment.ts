@@ -27,9 +27,16 @@ export interface Deployment {
   readonly allow: Allow | 'anything';
 }
 
+/** The pass-through takes no args, so those meant for the deployed transform do not follow a switch to it. */
+function deployedArgs(deployed: JobInput, transform?: string): Job['args'] {
+  const switched = transform === JOB_DEFAULTS.transform && transform !== (deployed.transform ?? transform);
+  return switched ? {} : (deployed.args ?? {});
+}
+
 /** The job that `input` asks of a deployment. Budgets are held to their ceilings later, once the tables are known. */
 export function resolveJob(deployment: Deployment, input: JobInput): Job {
-  const merged = { ...JOB_DEFAULTS, ...deployment.job, ...input, args: { ...deployment.job.args, ...input.args } };
+  const args = { ...deployedArgs(deployment.job, input.transform), ...input.args };
+  const merged = { ...JOB_DEFAULTS, ...deployment.job, ...input, args };
   const { source, target } = merged;
   if (!source || !target) throw new Refusal('MissingTable', `The job names no ${source ? 'target' : 'source'} table.`);
   const job = { ...merged, source, target };
@@ -40,7 +47,6 @@ export function resolveJob(deployment: Deployment, input: JobInput): Job {
 /** Refuses a job whose fields contradict each other, or that is wider than the deployment. */
 export function checkJob(deployment: Deployment, job: Job): void {
   const contradiction = (sentence: string) => new Refusal('Contradiction', sentence);
-  if (job.resume && job.retryFailed) throw contradiction('Give resume or retryFailed, not both.');
   if (job.prune && job.retryFailed) {
     throw contradiction('prune needs a whole run, so it cannot go with retryFailed; add "prune": false.');
   }
@@ -72,8 +78,9 @@ function checkAllowed(deployed: JobInput & Omit<Job, 'source' | 'target'>, allow
   if (job.transform !== deployed.transform && !allow.transforms?.includes(job.transform)) {
     throw notAllowed(`the transform ${quote(job.transform)}`, 'transforms');
   }
-  for (const name of Object.keys({ ...deployed.args, ...job.args })) {
-    if (!isDeepStrictEqual(job.args[name], deployed.args[name]) && !allow.args?.includes(name)) {
+  const args = deployedArgs(deployed, job.transform);
+  for (const name of Object.keys({ ...args, ...job.args })) {
+    if (!isDeepStrictEqual(job.args[name], args[name]) && !allow.args?.includes(name)) {
       throw notAllowed(`another value for the arg ${quote(name)}`, 'args');
     }
   }

@@ -130,6 +130,7 @@ export function parseJobInput(input: unknown): JobInput {
     const name = error.issues[0]?.path[0] as JobField;
     throw new Refusal('BadValue', `${name} must be ${describeField(name).rule}, not ${quote(given[name])}.`);
   }
+  if (data.resume && data.retryFailed) throw new Refusal('Contradiction', 'Give resume or retryFailed, not both.');
   if (Buffer.byteLength(JSON.stringify(data.args ?? {})) > MAX_ARGS_BYTES) {
     throw new Refusal('BadValue', `args must be at most ${MAX_ARGS_BYTES / 1024} KiB as JSON.`);
   }

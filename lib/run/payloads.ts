@@ -25,6 +25,8 @@ export interface SegmentRequest {
   runId: string;
   pass: number;
   segment: number;
+  /** The turns that this child has had. */
+  turn?: number;
 }
 
 /** Also the next request, if the segment is not done. */

@@ -31,8 +31,6 @@ export interface RunTable extends LedgerStore {
 export interface Bucket {
   put(name: string, text: string): Promise<void>;
   get(name: string): Promise<string>;
-  /** Whole names. `folder` ends in a slash. */
-  list(folder: string): Promise<string[]>;
   delete(name: string): Promise<void>;
   /** Where a user finds `name`: an `s3://` URL or a path. */
   locate(name: string): string;

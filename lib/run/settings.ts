@@ -1,3 +1,4 @@
+import type { Access } from '../dynamo/sdk-client';
 import type { Deployment } from '../job/deployment';
 import type { Prices } from './prices';
 
@@ -29,10 +30,7 @@ export type MetricName =
   /** Runs that succeeded and were not dry runs. */
   | 'RunsSucceeded';
 
-export interface Access {
-  roleArn?: string;
-  externalId?: string;
-}
+export type { Access };
 
 /** What the stack, or a local run, tells its Lambdas. */
 export interface Settings {
@@ -54,6 +52,8 @@ export interface Settings {
   memoryMb: number;
   /** How often a worker stores its checkpoint and confirms the lock. */
   checkpointMs: number;
+  /** The most bytes of key fingerprints that one worker sorts in memory. */
+  sliceBytes?: number;
   /** Set in a local run, where this execution is the only one alive. */
   local?: { runTableEndpoint: string; execution: string };
 }

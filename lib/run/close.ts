@@ -1,0 +1,96 @@
+import pMap from 'p-map';
+import { buildReport } from './build-report';
+import { committedFiles, deleteUncommitted, partName, runFolder } from './files';
+import { keyOfCheckpoint, keyOfLock, type Checkpoint, type Halt, type Run, type State } from './records';
+import type { Report } from './report';
+import type { Services } from './services';
+import { readStages, type StageProgress } from './stages';
+import type { Store } from './store';
+
+const POLL_MS = 250;
+const AT_ONCE = { concurrency: 32 };
+/** More would take Finalize too long; the bucket's expiry removes them. */
+const MAX_DELETES = 5000;
+
+/** Tells the execution's workers to stop. The first reason stands. */
+export function haltRun(store: Store, run: Run, execution: string, halt: Halt): Promise<State> {
+  return store.updateState(run, (state) =>
+    state.execution === execution && !state.halt && !state.report ? { ...state, halt } : undefined,
+  );
+}
+
+export async function releaseLock(store: Store, tableArn: string, execution: string, expiresAt: number) {
+  await store.update(keyOfLock(tableArn), expiresAt, (lock) =>
+    lock?.holder?.execution === execution ? { ...lock, holder: undefined } : undefined,
+  );
+}
+
+/** A worker that renews its lease after the halt also reads the halt, so one lease is the longest wait. */
+async function waitForWorkers(store: Store, run: Run, state: State): Promise<StageProgress[]> {
+  const { clock } = store;
+  const latest = clock.now() + run.leaseMs;
+  const busy = (one: Checkpoint) => Math.max(one.heldUntil ?? 0, one.staleUntil ?? 0) > clock.now();
+  for (;;) {
+    const stages = await readStages(store, run, state);
+    if (clock.now() >= latest || !stages.some((stage) => stage.checkpoints.some(busy))) return stages;
+    await clock.sleep(POLL_MS);
+  }
+}
+
+/** Shuts out workers that never let go, and removes the files that they and their like left uncommitted. */
+async function fence(store: Store, run: Run, { name, checkpoints }: StageProgress): Promise<void> {
+  const clean = async (checkpoint: Checkpoint, at: number) => {
+    if (checkpoint.heldUntil !== undefined) {
+      const fenced = await store.update(keyOfCheckpoint(run.runId, name, checkpoint.segment), run.expiresAt, (now) =>
+        now?.heldUntil !== undefined && now.epoch === checkpoint.epoch
+          ? { ...now, heldUntil: undefined, openSeries: undefined }
+          : undefined,
+      );
+      checkpoint = checkpoints[at] = fenced!.value;
+    }
+    for (const series of Object.keys(checkpoint.files).map(Number)) {
+      if (series !== checkpoint.openSeries) await deleteUncommitted(store, run.runId, name, checkpoint, series);
+    }
+  };
+  await pMap(checkpoints, clean, AT_ONCE);
+}
+
+/** Files of keys are needed only to go on with a run. */
+async function deleteKeyFiles(store: Store, run: Run, stages: StageProgress[]): Promise<void> {
+  const names = stages.flatMap(({ name, parts = 1, checkpoints }) =>
+    committedFiles(run.runId, name, 'keys', checkpoints)
+      .slice(0, MAX_DELETES / parts)
+      .flatMap((file) => Array.from({ length: parts }, (_, part) => partName(file, part))),
+  );
+  await pMap(names, (name) => store.deleteFile(name), AT_ONCE);
+}
+
+/**
+ * Ends a run that is finished or halted: waits for its workers, stores its report and frees the lock. Safe to repeat.
+ * Returns nothing if another execution has taken the run over. `late` says that it stopped some time ago.
+ */
+export async function closeRun(services: Services, store: Store, run: Run, execution: string, when?: 'late') {
+  let { state } = await store.openRun(run.runId);
+  let stages: StageProgress[] = [];
+  if (state.execution === execution && !state.report) {
+    stages = await waitForWorkers(store, run, state);
+    for (const stage of stages) await fence(store, run, stage);
+    const lastSave = stages.flatMap((one) => one.checkpoints).reduce((last, one) => Math.max(last, one.savedAt), 0);
+    const endedAt = when === 'late' ? Math.max(lastSave, state.startedAt) : store.clock.now();
+    const report = buildReport(run, state, stages, store.bucket, { at: endedAt, ended: true }) as Report;
+    state = await store.updateState(run, (now) =>
+      now.execution === execution && !now.report ? { ...now, report } : undefined,
+    );
+    if (state.report === report) {
+      services.log(report.status === 'SUCCEEDED' ? 'info' : 'error', 'Run ended', { report });
+      if (report.status === 'SUCCEEDED' && run.job.dryRun === false) services.publish({ RunsSucceeded: 1 });
+    }
+  }
+  if (state.execution !== execution) return undefined;
+  const report = state.report!;
+  // The lock goes first: a bucket that refuses the report must not block the table.
+  await releaseLock(store, run.target.arn, execution, run.expiresAt);
+  await store.putFile(`${runFolder(run.runId)}report.json`, `${JSON.stringify(report, null, 2)}\n`);
+  if (report.status === 'SUCCEEDED' && report.failed === 0) await deleteKeyFiles(store, run, stages);
+  return report;
+}

@@ -1,0 +1,65 @@
+import type { Budget } from '../budget/budget';
+import type { Run } from './records';
+import type { Report } from './report';
+import { sampleSlices } from './sizing';
+import { tallyOf, type StageProgress } from './stages';
+import type { Tally } from './tally';
+
+const sum = (values: number[]) => values.reduce((total, value) => total + value, 0);
+export const round = (value: number, digits: number) => Number(value.toFixed(digits));
+
+type Usage = Pick<Tally, 'workerMs' | 'turns' | 'puts' | 'runTableWrites'> & { read: number; write: number };
+
+/** At on-demand prices, whatever the tables' billing modes. */
+function dollars({ prices, memoryMb }: Run, usage: Usage): number {
+  const dynamo = usage.read * prices.millionReadUnits + (usage.write + usage.runTableWrites) * prices.millionWriteUnits;
+  const lambda = (usage.workerMs / 1000) * (memoryMb / 1024) * prices.lambdaGbSecond;
+  // A turn is a Task and a Choice, and at worst the start and end of a child as well.
+  const transitions = 4 * usage.turns * prices.thousandTransitions;
+  const perMillion = dynamo + usage.turns * prices.millionLambdaRequests;
+  return round(perMillion / 1e6 + lambda + (transitions + usage.puts * prices.thousandS3Puts) / 1000, 8);
+}
+
+export function costOf(run: Run, total: Tally): number {
+  const read = run.planReadUnits + total.sourceRead + total.targetRead;
+  return dollars(run, { ...total, read, write: sum(total.write) });
+}
+
+/** How many times larger the table is than a dry run's sample, if anything tells. */
+export function sampleScale({ job, source }: Run, stages: StageProgress[]): number | undefined {
+  const { scanned } = tallyOf(stages, 'copy');
+  if (typeof job.dryRun !== 'number' || scanned < job.dryRun) return 1;
+  if (source.items >= scanned) return source.items / scanned;
+  const { slice = 0, before = 0 } = stages[0]!.checkpoints[0]?.cursor ?? {};
+  return before > 0 ? Math.max(1, (before * sampleSlices(source)) / slice / scanned) : undefined;
+}
+
+const TURN_SECONDS = 270;
+
+/** The real run that a dry run stands for. */
+export function estimateOf(run: Run, budget: Budget, total: Tally, scale: number): Report['estimate'] {
+  // From bytes, because a sample's small pages are rounded up more than a real run's.
+  const scanUnits = (scale * total.scannedBytes) / (run.job.consistentRead ? 4096 : 8192);
+  const targetUnits = scale * total.targetRead;
+  const write = total.wouldWrite.map((units) => scale * units);
+  const seconds = Math.max(
+    scanUnits / budget.sourceRead,
+    targetUnits / budget.targetRead,
+    ...write.map((units, at) => units / budget.write[at]!),
+  );
+  const workerSeconds = seconds * run.workers;
+  const cost = dollars(run, {
+    read: scanUnits + targetUnits,
+    write: sum(write),
+    workerMs: 1000 * workerSeconds,
+    turns: run.workers * Math.ceil(seconds / TURN_SECONDS),
+    puts: run.notesKeys ? workerSeconds / 5 : 0,
+    runTableWrites: 3 * workerSeconds,
+  });
+  return {
+    readUnits: Math.ceil(scanUnits + targetUnits),
+    writeUnits: Math.ceil(sum(write)),
+    seconds: round(seconds, 1),
+    cost,
+  };
+}
