@@ -1,0 +1,4 @@
+import { lambdaHandler } from '../lib/lambda/handler';
+import { finalize } from '../lib/run/finalize';
+
+export const handler = lambdaHandler(__dirname, finalize);

@@ -1,0 +1,45 @@
+import type { Services } from '../run/services';
+import type { Invocation } from '../segment/worker';
+import { createServices } from './services';
+
+/** The errors whose messages are the product's own sentences. Any other may quote an item. */
+const OWN_ERRORS = new Set(['Refusal', 'RunHalted', 'Outage']);
+
+function withoutItemData(error: unknown): Error {
+  if (error instanceof Error && OWN_ERRORS.has(error.name)) return error;
+  const safe = new Error('An unexpected error occurred; its message is withheld because it may hold item data.');
+  const { stack = '', message = '' } = Object(error) as Partial<Error>;
+  const frames = stack.includes(message)
+    ? stack
+        .slice(stack.indexOf(message) + message.length)
+        .split('\n')
+        .slice(1)
+    : [];
+  safe.stack = [String(safe), ...frames.filter((line) => line.startsWith('    at '))].join('\n');
+  return safe;
+}
+
+/** Makes a Lambda handler of one step of the state machine. */
+export function lambdaHandler<Request, Result>(
+  folder: string,
+  step: (services: Services, request: Request, invocation: Invocation) => Promise<Result>,
+) {
+  let services: Services | undefined;
+  return async (request: Request, context: { getRemainingTimeInMillis(): number }): Promise<Result> => {
+    const ready = (services ??= createServices(folder));
+    const listen = (listener: (error: unknown) => void) => {
+      // The runtime's own listeners would log the message.
+      for (const event of ['uncaughtException', 'unhandledRejection'])
+        process.removeAllListeners(event).on(event, listener);
+    };
+    const logOnly = (error: unknown) => ready.log('error', 'Uncaught error', { stack: withoutItemData(error).stack });
+    listen(logOnly);
+    try {
+      return await step(ready, request, { remainingMs: context.getRemainingTimeInMillis(), onUncaught: listen });
+    } catch (error) {
+      throw withoutItemData(error);
+    } finally {
+      listen(logOnly);
+    }
+  };
+}

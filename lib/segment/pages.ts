@@ -1,0 +1,83 @@
+import type { Reader } from '../budget/reader';
+import { keyOf, keyText } from '../item/keys';
+import { itemSize } from '../item/size';
+import type { WireItem } from '../item/wire';
+import { committedFiles, readFiles, type ErrorLine } from '../run/files';
+import { keyOfCheckpoint } from '../run/records';
+import { sampleSlices, spreadOrder } from '../run/sizing';
+import type { Page } from './journal';
+import type { Turn } from './turn';
+
+type Pages = AsyncGenerator<Page<WireItem>>;
+type Wanted = () => number;
+
+async function* scan(turn: Turn, reader: Reader, wanted: Wanted, segment: number, segments: number, after?: WireItem) {
+  const { keys } = reader.paced.table.schema;
+  const consistent = turn.run.job.consistentRead;
+  do {
+    const { items, bytes, last } = await reader.scan({ segment, segments, after, consistent, wanted: wanted() });
+    after = last;
+    const end = last && items.length === 0 ? { key: last } : undefined;
+    yield { items, bytes, end, cursorAfter: (at: number) => ({ key: keyOf(items[at]!, keys) }) };
+  } while (after);
+}
+
+/** The turn's segment of a table. */
+export function segmentPages(turn: Turn, reader: Reader, wanted: Wanted): Pages {
+  return scan(turn, reader, wanted, turn.segment, turn.stage.segments, turn.checkpointer.cursor?.key);
+}
+
+/** Exactly `size` items, or the whole table if it has fewer, from slices all over it. */
+export async function* samplePages(turn: Turn, reader: Reader, wanted: Wanted, size: number): Pages {
+  const slices = sampleSlices(turn.run.source);
+  const order = spreadOrder(slices, Math.sqrt(slices));
+  let { slice = 0, before = 0, key } = turn.checkpointer.cursor ?? {};
+  let read = turn.tally.scanned;
+  for (; slice < slices && read < size; [slice, before, key] = [slice + 1, read, undefined]) {
+    const place = { slice, before };
+    for await (const page of scan(turn, reader, () => Math.min(wanted(), size - read), order[slice]!, slices, key)) {
+      const items = page.items.slice(0, size - read);
+      read += items.length;
+      yield { items, bytes: page.bytes, cursorAfter: (at) => ({ ...place, ...page.cursorAfter(at) }) };
+      if (read === size) return;
+    }
+    yield { items: [], bytes: 0, cursorAfter: () => place, end: { slice: slice + 1, before: read } };
+  }
+}
+
+/** The source items that failed in one segment of an earlier run, as they are now. */
+export async function* failedPages(turn: Turn, reader: Reader, wanted: Wanted): Pages {
+  const { store, run } = turn;
+  const { runId, segments } = run.retry!;
+  const { keys } = run.source.schema;
+  const checkpoint = await store.get(keyOfCheckpoint(runId, 'copy', segments[turn.segment]));
+  const from = { file: 0, line: 0, ...turn.checkpointer.cursor };
+  let [count, size] = [1, 1];
+  for await (const [file, lines] of readFiles(
+    store,
+    committedFiles(runId, 'copy', 'errors', [checkpoint!]),
+    from.file,
+  )) {
+    // An item has a line for each output that failed, all in one file.
+    const errors = lines.map((line) => JSON.parse(line) as ErrorLine).filter((error) => error.kind === 'failed');
+    const failed = [...new Map(errors.map(({ key }) => [keyText(key!, keys), key!]))];
+    for (let line = file === from.file ? from.line : 0; line < failed.length; ) {
+      const some = failed
+        .slice(line, line + count)
+        .map(([text, key], at) => ({ text, key, size, line: line + at + 1 }));
+      const stored = await reader.get(some, run.job.consistentRead);
+      const found = some.filter(({ text }) => stored.has(text));
+      const items = found.map(({ text }) => stored.get(text)!);
+      const bytes = items.reduce((sum, item) => sum + itemSize(item), 0);
+      line += some.length;
+      size = bytes / items.length || size;
+      count = Math.ceil(Math.min(100, 4 * count, wanted(), 2 ** 20 / size));
+      yield {
+        items,
+        bytes,
+        end: { file, line },
+        cursorAfter: (at) => ({ file, line: found[at]!.line, key: found[at]!.key }),
+      };
+    }
+  }
+}

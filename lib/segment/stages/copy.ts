@@ -1,0 +1,89 @@
+import { fingerprint } from '../../item/fingerprint';
+import { keyOf, keyText } from '../../item/keys';
+import { itemSize } from '../../item/size';
+import { attribute, type WireItem } from '../../item/wire';
+import { Refusal, quote } from '../../job/refusal';
+import type { Job } from '../../job/schema';
+import { prepareTransform } from '../../run/transform-setup';
+import { createRunner } from '../../transform/runner';
+import type { Entry } from '../journal';
+import { producedLine } from '../key-lines';
+import { runLoop } from '../loop';
+import { ifAbsent } from '../modes/if-absent';
+import { ifChanged } from '../modes/if-changed';
+import type { Mode } from '../modes/mode';
+import { update } from '../modes/update';
+import { withUpdateRules } from '../modes/update-rules';
+import { verify } from '../modes/verify';
+import { failedPages, samplePages, segmentPages } from '../pages';
+import type { Tables } from '../tables';
+import type { Turn } from '../turn';
+import { earlyStop } from './early-stop';
+
+const MODES: Record<Job['mode'], Mode> = {
+  overwrite: (writes, { writer }) => writer.put(writes),
+  'if-changed': ifChanged,
+  'if-absent': ifAbsent,
+  verify,
+  update,
+};
+
+/** As seconds this is the year 5138, and as milliseconds 1973. */
+const DISTANT_TTL = 1e11;
+
+/** Takes one segment of the source through the transform and the job's mode. */
+export async function copy(turn: Turn, { source, target, writer }: Tables): Promise<boolean> {
+  const { run, clock } = turn;
+  const { job } = run;
+  const { module, setup, fingerprints } = await prepareTransform(turn.services, job);
+  const { code, secret } = fingerprints(run.runId);
+  if (code !== run.code || secret !== run.secret) {
+    const what = code === run.code ? 'The secret' : `Transform ${quote(job.transform)}`;
+    throw new Refusal('ChangedTransform', `${what} was changed during the run.`);
+  }
+  const plain = createRunner(setup(run, turn.deadline - clock.now()));
+  const runner = job.mode === 'update' ? withUpdateRules(plain, run.source.schema.keys) : plain;
+  const context = { job, target, writer, module, runner };
+
+  return runLoop<WireItem>(turn, {
+    pages(wanted) {
+      if (run.retry) return failedPages(turn, source, wanted);
+      if (typeof job.dryRun === 'number') return samplePages(turn, source, wanted, job.dryRun);
+      return segmentPages(turn, source, wanted);
+    },
+    transform: (items) => runner.run(items),
+    write: (writes) => MODES[job.mode](writes, context),
+    review: earlyStop(turn, source, runner),
+    counted(entry, failed) {
+      if (job.dryRun !== false) turn.tally.scannedBytes += itemSize(entry.item);
+      if (run.target.ttlAttribute) countTtls(turn, entry, run.target.ttlAttribute);
+      // A failed item's keys are noted by the run that retries it.
+      if (run.notesKeys && (!failed || job.mode === 'verify')) noteKeys(turn, entry);
+    },
+  });
+}
+
+function noteKeys({ run, tally, checkpointer }: Turn, { item, outcome }: Entry<WireItem>): void {
+  if (outcome.outputs.length === 0) return;
+  const { keys } = run.source.schema;
+  const sourceKey = keyOf(item, keys);
+  const sourceText = keyText(item, keys);
+  for (const output of outcome.outputs) {
+    const content = fingerprint(output.item);
+    if (output.key === sourceText) checkpointer.addKeyLine(producedLine(output.key, content, [sourceKey]));
+    else {
+      tally.changedKeys++;
+      checkpointer.addKeyLine(
+        producedLine(output.key, content, [sourceKey, keyOf(output.item, run.target.schema.keys)]),
+      );
+    }
+  }
+}
+
+function countTtls({ tally, clock }: Turn, { outcome }: Entry<WireItem>, name: string): void {
+  for (const { item } of outcome.outputs) {
+    const seconds = Number(attribute(item, name)?.N);
+    if (seconds > DISTANT_TTL) tally.distantTtls++;
+    else if (seconds < clock.now() / 1000) tally.expiredTtls++;
+  }
+}

@@ -1,0 +1,46 @@
+import { readFiles } from '../../run/files';
+import { wantsPrune } from '../../run/stages';
+import { compact, groupByKey, partOf, type KeyGroup, type Produced, type Surveyed } from '../key-lines';
+import type { Turn } from '../turn';
+import { keyInputs } from './key-inputs';
+
+const FIRST_COMPACTION = 200_000;
+
+/** Finds, in one slice of the noted keys, those that got different content and those that only the target has. */
+export async function match(turn: Turn): Promise<boolean> {
+  const { checkpointer } = turn;
+  const { rounds = 1 } = turn.stage;
+  const names = await keyInputs(turn);
+  for (let round = checkpointer.cursor?.file ?? 0; round < rounds; round++) {
+    let slice: string[] = [];
+    let limit = FIRST_COMPACTION;
+    for await (const [, lines] of readFiles(turn.store, names)) {
+      turn.signal.throwIfAborted();
+      for (const line of lines) if (rounds === 1 || partOf(line, 'match', rounds) === round) slice.push(line);
+      if (slice.length > limit) limit = Math.max(limit, 2 * (slice = compact(slice)).length);
+    }
+    for (const group of groupByKey(slice)) judge(turn, group);
+    checkpointer.cursor = { file: round + 1 };
+    if (round + 1 < rounds) await turn.relieve();
+  }
+  return true;
+}
+
+function judge({ run, tally, checkpointer }: Turn, { contents, produced, surveyed }: KeyGroup): void {
+  if (contents > 1) {
+    const sources = produced.map((details) => JSON.parse(details) as Produced);
+    tally.collisions++;
+    checkpointer.addError({
+      kind: 'note',
+      code: 'KeyCollision',
+      message: 'These source items gave different content for one target key, so only one of them is there.',
+      targetKey: sources.find(([, target]) => target)?.[1] ?? sources[0]![0],
+      sourceKeys: sources.map(([source]) => source),
+    });
+  }
+  if (!surveyed || contents > 0 || !wantsPrune(run.job)) return;
+  tally.candidates++;
+  if (run.job.mode !== 'verify') return checkpointer.addKeyLine(surveyed);
+  const [targetKey] = JSON.parse(surveyed) as Surveyed;
+  checkpointer.addError({ kind: 'note', code: 'TargetOnly', message: 'No source item gives this key.', targetKey });
+}
