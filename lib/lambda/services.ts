@@ -38,7 +38,10 @@ export function createServices(folder: string): Services {
   const credentials = { accessKeyId: 'local', secretAccessKey: 'local' };
   const runTable = sdkClient(local ? { endpoint: local.runTableEndpoint, region: 'us-east-1', credentials } : {});
   const logger = new Logger({ serviceName: 'table-copy', persistentKeys: { copy: settings.copy } });
-  const metrics = new Metrics({ namespace: METRIC_NAMESPACE, defaultDimensions: { Copy: settings.copy } });
+  const metrics = new Metrics({ namespace: METRIC_NAMESPACE });
+  // Powertools adds a `service` dimension, which the dashboard and the alarms would not match.
+  metrics.clearDefaultDimensions();
+  metrics.setDefaultDimensions({ Copy: settings.copy });
   const clients = new Map<string, WireClient>();
   let states: SFNClient | undefined;
 
