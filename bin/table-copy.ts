@@ -1,0 +1,9 @@
+#!/usr/bin/env node
+import { runProgram } from '../lib/cli/program';
+
+// A reader that has seen enough, such as `head`, is no fault; and a run must outlive a lost terminal.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => process.exit(error.code === 'EPIPE' ? 0 : 1));
+process.stderr.on('error', () => undefined);
+
+// A transform may have left timers or sockets behind, so the process is ended, once its output is out.
+void runProgram(process.argv.slice(2)).then((code) => process.stdout.write('', () => process.exit(code)));

@@ -1,0 +1,26 @@
+import { systemClock } from '../dynamo/clock';
+import { readProgress } from '../run/operate';
+import type { Progress } from '../run/progress';
+import type { Store } from '../run/store';
+import type { Copy } from './copy';
+
+/** Finalize may wait 15 s for the workers of a stopped run, and its event takes a moment to arrive. */
+const FINALIZE_MS = 60_000;
+
+/** A run whose execution is gone although nothing finalized it: its process was killed, or the event was lost. */
+export function interrupted(progress: Progress): Progress {
+  const reason = 'Its execution ended without a report.';
+  const next = { resume: progress.report.runId };
+  return { ...progress, report: { ...progress.report, status: 'STOPPED', reason, next } };
+}
+
+/** The report of a run whose execution has been stopped. Finalize writes it a little later. */
+export async function awaitReport(copy: Copy, store: Store, runId: string): Promise<Progress['report']> {
+  const deadline = systemClock.now() + FINALIZE_MS;
+  for (;;) {
+    const progress = await readProgress(store, runId);
+    if (progress.report.status !== 'RUNNING') return progress.report;
+    if (systemClock.now() > deadline) return interrupted(progress).report;
+    await systemClock.sleep(copy.pollMs);
+  }
+}

@@ -1,0 +1,106 @@
+import { once } from 'node:events';
+import { mkdtempSync, rmSync } from 'node:fs';
+import type { AddressInfo } from 'node:net';
+import { devNull, tmpdir } from 'node:os';
+import { join } from 'node:path';
+import dynalite from 'dynalite';
+import { assemble } from '../bundle/assemble';
+import type { WireClient } from '../dynamo/wire-client';
+import { keyOf } from '../item/keys';
+import type { WireItem } from '../item/wire';
+import { LocalRun } from '../local/local-run';
+import { connect } from '../local/open-store';
+import { ensureTable } from '../local/run-table-server';
+import { stateFolder } from '../local/state-folder';
+import { SECRET_VARIABLE } from '../run/settings';
+import { commandLine } from './command-line';
+import { conclude, reportOf } from './conclude';
+import { demoOrder } from './demo-orders';
+import { amount } from './figures';
+import { itemDiff } from './item-diff';
+import { previewRunner } from './preview';
+import { runLocally } from './run-locally';
+import { EXIT, print, tell } from './terminal';
+
+const ORDERS = 3000;
+const TABLES = { source: 'orders', target: 'orders-staging' };
+/** Low enough that the budget, not this machine, sets the pace. */
+const BUDGET = { writeCapacity: 500, readCapacity: 500 };
+const ARGS = new Map<string, Record<string, unknown>>([
+  [
+    'pii-redact',
+    { pseudonymise: ['email'], mask: ['name', 'phone'], remove: ['address.street'], keys: { pk: 'CUSTOMER#{email}' } },
+  ],
+  ['attribute-filter', { remove: ['phone', 'address'], where: { attribute: 'status', equals: 'DELIVERED' } }],
+  ['add-tax', { taxRate: 0.2 }],
+]);
+
+/** Whatever the user's environment holds, the demo reaches only its own server. Returns the variables that it set. */
+function isolate(endpoint: string): Record<string, string> {
+  for (const name of Object.keys(process.env)) if (name.startsWith('AWS_')) delete process.env[name];
+  const variables = {
+    AWS_ENDPOINT_URL_DYNAMODB: endpoint,
+    AWS_REGION: 'us-east-1',
+    AWS_ACCESS_KEY_ID: 'demo',
+    AWS_SECRET_ACCESS_KEY: 'demo',
+    [SECRET_VARIABLE]: 'the-demo-secret-which-is-no-secret',
+  };
+  Object.assign(process.env, variables, { AWS_CONFIG_FILE: devNull, AWS_SHARED_CREDENTIALS_FILE: devNull });
+  return variables;
+}
+
+async function loadOrders(client: WireClient): Promise<void> {
+  for (let from = 0; from < ORDERS; from += 25) {
+    const writes = Array.from({ length: 25 }, (_, n) => ({ PutRequest: { Item: demoOrder(from + n) } }));
+    await client('BatchWriteItem', { RequestItems: { [TABLES.source]: writes } });
+  }
+}
+
+/** `table-copy demo` */
+export async function demo(flags: { transform: string; keep?: boolean; json?: boolean }): Promise<number> {
+  const { transform } = flags;
+  const args = ARGS.get(transform) ?? {};
+  const server = dynalite({ createTableMs: 0 });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const endpoint = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  const variables = isolate(endpoint);
+
+  const folder = mkdtempSync(join(tmpdir(), 'table-copy-demo-'));
+  process.once('exit', () => rmSync(folder, { recursive: true, force: true }));
+  // Without a handler, a signal would skip that clean-up.
+  const quit = () => process.exit(EXIT.failed);
+  process.once('SIGINT', quit);
+  const run = await LocalRun.open(stateFolder(folder), false);
+  const module = assemble({ outDir: run.state.code, names: [transform] }).get(transform)!;
+
+  tell(`Loading ${amount(ORDERS)} sample orders into a DynamoDB emulator on this machine.`);
+  const client = connect(endpoint);
+  await Promise.all(Object.values(TABLES).map((table) => ensureTable(endpoint, table)));
+  await loadOrders(client);
+
+  process.off('SIGINT', quit);
+  const input = { ...TABLES, ...BUDGET, transform, args };
+  const report = reportOf(await runLocally(run, { deployment: { job: {}, allow: 'anything' } }, input, ORDERS));
+
+  if (!flags.json && report.status === 'SUCCEEDED') {
+    // The transform tells which keys to look up. What is shown is what the run left in the target.
+    const { runner, target } = await previewRunner(input, module, client, client);
+    const order = demoOrder(0);
+    const [outcome] = await runner.run([order]);
+    for (const output of outcome!.outputs) {
+      const request = { TableName: TABLES.target, Key: keyOf(output.item, target.keys) };
+      output.item = (await client<{ Item: WireItem }>('GetItem', request)).Item;
+    }
+    print('', { text: 'One order, before and after', style: 'bold' }, ...itemDiff(order, outcome!), '');
+  }
+  const exitCode = conclude(report, {}, flags.json);
+
+  if (flags.keep) {
+    const exports = Object.entries(variables).map(([name, value]) => `${name}=${value}`);
+    const command = commandLine(['local'], { ...TABLES, transform, args: JSON.stringify(args), dryRun: '100' });
+    tell('', `The tables stay at ${endpoint} until Ctrl-C. In another terminal, try:`, '');
+    tell(`env -u AWS_PROFILE ${exports.join(' ')} ${command}`);
+    await Promise.race([once(process, 'SIGINT'), once(process, 'SIGTERM')]);
+  }
+  return exitCode;
+}

@@ -1,0 +1,99 @@
+import {
+  DescribeExecutionCommand,
+  ListTagsForResourceCommand,
+  SFNClient,
+  StartExecutionCommand,
+  StopExecutionCommand,
+  paginateListExecutions,
+  paginateListStateMachines,
+} from '@aws-sdk/client-sfn';
+import { systemClock } from '../dynamo/clock';
+import { sdkClient } from '../dynamo/sdk-client';
+import { Refusal, quote, suggest } from '../job/refusal';
+import type { Ending } from '../local/execute';
+import { openBucket } from '../run/bucket';
+import { dynamoRunTable } from '../run/run-table';
+import { STATE_MACHINE_PREFIX, TAGS } from '../run/settings';
+import { Store } from '../run/store';
+import { commandLine } from './command-line';
+import type { Copy } from './copy';
+
+export interface DeployedCopy extends Copy {
+  /** Resolves with the execution's ARN. */
+  start(input: object): Promise<string>;
+  /** Nothing while it is running. */
+  ending(execution: string): Promise<Ending | undefined>;
+}
+
+async function findStateMachine(client: SFNClient, name: string): Promise<string> {
+  const others: string[] = [];
+  for await (const { stateMachines = [] } of paginateListStateMachines({ client, pageSize: 1000 }, {})) {
+    for (const machine of stateMachines) {
+      if (machine.name === STATE_MACHINE_PREFIX + name) return machine.stateMachineArn!;
+      if (machine.name?.startsWith(STATE_MACHINE_PREFIX)) others.push(machine.name.slice(STATE_MACHINE_PREFIX.length));
+    }
+  }
+  const ending = others.length ? `${suggest(name, others)} Deployed: ${others.slice(0, 20).join(', ')}.` : '.';
+  throw new Refusal('UnknownCopy', `No copy ${quote(name)} is deployed in ${await client.config.region()}${ending}`);
+}
+
+/** What a Lambda throws becomes a cause in JSON. A run's own report, and Step Functions' messages, are left alone. */
+function plainCause(cause: string): string {
+  try {
+    return (JSON.parse(cause) as { errorMessage?: string }).errorMessage ?? cause;
+  } catch {
+    return cause;
+  }
+}
+
+/** Finds a copy by its name, in the account and region of the SDK's settings. */
+export async function deployedCopy(name: string): Promise<DeployedCopy> {
+  // `start` may wait for days, and must outlast a passing fault.
+  const client = new SFNClient({ maxAttempts: 8, requestHandler: { connectionTimeout: 5000, requestTimeout: 15_000 } });
+  const stateMachineArn = await findStateMachine(client, name);
+
+  async function ending(executionArn: string): Promise<Ending | undefined> {
+    const { status, output, error, cause } = await client.send(new DescribeExecutionCommand({ executionArn }));
+    if (status === 'RUNNING' || status === 'PENDING_REDRIVE') return undefined;
+    if (status === 'SUCCEEDED') return { status, output: JSON.parse(output ?? 'null') };
+    if (status === 'FAILED') return { status, error: error ?? status, cause: plainCause(cause ?? '') };
+    return { status: 'ABORTED' };
+  }
+
+  return {
+    name,
+    title: `The copy ${quote(name)}`,
+    commands: { start: commandLine(['start', name]), errors: commandLine(['errors', name]) },
+    pollMs: 2000,
+    ending,
+    isRunning: async (execution) => !(await ending(execution)),
+
+    async openStore() {
+      const { tags } = await client.send(new ListTagsForResourceCommand({ resourceArn: stateMachineArn }));
+      const tag = (key: string) => {
+        const value = tags?.find((other) => other.key === key)?.value;
+        if (value) return value;
+        throw new Refusal('UnknownCopy', `The state machine of ${quote(name)} lacks its ${key} tag; deploy it again.`);
+      };
+      const runTable = dynamoRunTable(sdkClient({}), tag(TAGS.runTable));
+      return new Store(runTable, openBucket(`s3://${tag(TAGS.bucket)}`), systemClock);
+    },
+
+    async running() {
+      const pages = paginateListExecutions({ client }, { stateMachineArn, statusFilter: 'RUNNING' });
+      const running: string[] = [];
+      for await (const { executions = [] } of pages) running.push(...executions.map((it) => it.executionArn!));
+      return running;
+    },
+
+    async start(input) {
+      // With a name, a request that the SDK sends twice starts one execution.
+      const request = { stateMachineArn, name: crypto.randomUUID(), input: JSON.stringify(input) };
+      return (await client.send(new StartExecutionCommand(request))).executionArn!;
+    },
+
+    async stop(executionArn) {
+      await client.send(new StopExecutionCommand({ executionArn, cause: 'Stopped from the command line.' }));
+    },
+  };
+}

@@ -1,0 +1,74 @@
+import type { Progress } from '../run/progress';
+
+/** Long enough to smooth over checkpoints, which a deployed worker stores every 5 s. */
+const WINDOW_SECONDS = 20;
+
+/** How a run is getting on. A field is absent while it cannot be known. */
+export interface Reading {
+  /** Of the stage in hand, from 0 to 1. */
+  fraction: number;
+  itemsPerSecond?: number;
+  /** The share in use of whichever budget is nearest its limit. */
+  budget?: { kind: 'read' | 'write'; share: number };
+  secondsLeft?: number;
+}
+
+const sum = (values: number[]) => values.reduce((total, value) => total + value, 0);
+
+/** The items that the scan will find in all. DynamoDB's count can be 0 or stale; finished segments then tell more. */
+function expectedItems({ report, segments, expectedItems }: Progress): number | undefined {
+  if (expectedItems > 0 && expectedItems >= report.scanned) return expectedItems;
+  const done = segments.begun.filter((segment) => segment.done);
+  const usual = sum(done.map((segment) => segment.scanned)) / done.length;
+  if (!usual) return undefined;
+  const begun = segments.begun.map(({ done, scanned }) => (done ? scanned : Math.max(usual, scanned)));
+  return sum(begun) + usual * (segments.total - begun.length);
+}
+
+/** A run ends with its slowest segment, however fast the whole is going. */
+function secondsLeft({ report, segments }: Progress, expected: number, itemsPerSecond: number): number {
+  const running = segments.begun.filter(({ done, scanned }) => !done && scanned > 0);
+  const each = running.map(({ scanned, seconds }) => ((expected / segments.total - scanned) * seconds) / scanned);
+  return Math.max(0, (expected - report.scanned) / itemsPerSecond, ...each);
+}
+
+/** Turns looks at a run into rates: over the last seconds, or over the whole run at a first look. */
+export class Gauge {
+  private readonly looks: { at: number; report: Progress['report'] }[] = [];
+
+  /** `at` is in seconds, on any clock. */
+  read(progress: Progress, at: number): Reading {
+    const { report, segments } = progress;
+    this.looks.push({ at, report });
+    while (this.looks[1] && this.looks[1].at <= at - WINDOW_SECONDS) this.looks.shift();
+    const oldest = this.looks[0];
+    const since = oldest && at - oldest.at >= Math.min(report.seconds, WINDOW_SECONDS) / 2 ? oldest : undefined;
+    const seconds = since ? at - since.at : report.seconds;
+    const rate = (count: (report: Progress['report']) => number) =>
+      seconds > 0 ? (count(report) - (since ? count(since.report) : 0)) / seconds : 0;
+
+    const reads = [rate((it) => it.capacity.source.read), rate((it) => it.capacity.target.read)];
+    const indexes = Object.keys(report.capacity.target.indexes);
+    const writes = indexes.map((name) => rate((it) => it.capacity.target.indexes[name] ?? 0));
+    const read = Math.max(...reads) / Number(report.job.readCapacity);
+    const write =
+      Math.max(
+        ...writes,
+        rate((it) => it.capacity.target.write),
+      ) / Number(report.job.writeCapacity);
+    const nearest =
+      read > write ? ({ kind: 'read', share: read } as const) : ({ kind: 'write', share: write } as const);
+    const budget = nearest.share > 0 ? nearest : undefined;
+
+    const bySegments = segments.done / segments.total;
+    if (progress.stage !== 'copy') return { fraction: bySegments, budget };
+    const expected = expectedItems(progress);
+    const itemsPerSecond = rate((it) => it.scanned) || undefined;
+    return {
+      fraction: expected && bySegments < 1 ? Math.min(0.99, report.scanned / expected) : bySegments,
+      itemsPerSecond,
+      budget,
+      secondsLeft: expected && itemsPerSecond ? secondsLeft(progress, expected, itemsPerSecond) : undefined,
+    };
+  }
+}

@@ -1,0 +1,21 @@
+import { quote } from '../job/refusal';
+import { callLiveRun } from '../local/live-run';
+import { openStore } from '../local/open-store';
+import { LOCAL_COPY, stateFolder } from '../local/state-folder';
+import { commandLine } from './command-line';
+import type { Copy } from './copy';
+
+/** The runs in a state folder. */
+export function localCopy(path: string): Copy {
+  const state = stateFolder(path);
+  return {
+    name: LOCAL_COPY,
+    title: `The state folder ${quote(path)}`,
+    commands: { start: commandLine(['local'], { state: path }), errors: commandLine(['errors'], { state: path }) },
+    openStore: () => openStore(state),
+    running: () => callLiveRun(state).then((run) => (run ? [run.execution] : [])),
+    isRunning: async (execution) => (await callLiveRun(state))?.execution === execution,
+    stop: async () => void (await callLiveRun(state, 'stop')),
+    pollMs: 500,
+  };
+}

@@ -1,0 +1,83 @@
+import { assemble } from '../bundle/assemble';
+import { readCopy } from '../bundle/copies';
+import type { CopyConfig } from '../bundle/copy-config';
+import { resolveJob, type Deployment } from '../job/deployment';
+import { Refusal, quote } from '../job/refusal';
+import type { Job, JobInput } from '../job/schema';
+import { LocalRun, MAX_LAMBDA_SECONDS } from '../local/local-run';
+import { LOCAL_COPY, stateFolder } from '../local/state-folder';
+import { inheritInput, openEarlier } from '../run/earlier-run';
+import { commandLine } from './command-line';
+import { conclude, reportOf } from './conclude';
+import { confirmRemote } from './confirm';
+import type { JobFlags } from './job-flags';
+import { preview } from './preview';
+import { readJob } from './read-job';
+import { runLocally } from './run-locally';
+import { print } from './terminal';
+
+/** Each running segment is a thread with its own heap. */
+const MAX_LOCAL_CONCURRENCY = 200;
+
+export interface LocalFlags extends JobFlags {
+  copy?: string;
+  transforms?: string;
+  state: string;
+  lambdaTimeout?: string;
+  json?: boolean;
+  yes?: boolean;
+}
+
+function readTimeout(text: string | undefined): number | undefined {
+  if (text === undefined) return undefined;
+  if (Number(text) >= 1 && Number(text) <= MAX_LAMBDA_SECONDS) return Number(text);
+  throw new Refusal(
+    'BadValue',
+    `--lambda-timeout must be from 1 to ${MAX_LAMBDA_SECONDS} seconds, not ${quote(text)}.`,
+  );
+}
+
+/** The job as Plan will resolve it: bundling needs its transform, and the question its tables. */
+async function foreseeJob(run: LocalRun, deployment: Deployment, input: JobInput): Promise<Job> {
+  const earlierId = input.resume ?? input.retryFailed;
+  if (!earlierId) return resolveJob(deployment, input);
+  return resolveJob(deployment, inheritInput(await openEarlier(run.store, LOCAL_COPY, earlierId), input));
+}
+
+/** `table-copy local` */
+export async function local(flags: LocalFlags): Promise<number> {
+  const input = await readJob(flags);
+  const lambdaTimeout = readTimeout(flags.lambdaTimeout);
+  const config: Omit<CopyConfig, 'schedules'> =
+    flags.copy === undefined ? { deployment: { job: {}, allow: 'anything' } } : readCopy(flags.copy);
+  const { deployment, sourceAccess, targetAccess, prices } = config;
+
+  const run = await LocalRun.open(stateFolder(flags.state));
+  const job = await foreseeJob(run, deployment, input);
+  if ((job.concurrency ?? 0) > MAX_LOCAL_CONCURRENCY) {
+    throw new Refusal('BadValue', `concurrency must be at most ${MAX_LOCAL_CONCURRENCY} in a local run.`);
+  }
+  const userDir = flags.transforms ?? config.transformsDir;
+  const modules = assemble({ outDir: run.state.code, userDir, names: [job.transform], args: deployment.job.args });
+
+  const mode = `${job.mode}${job.prune ? ', with prune' : ''}${job.dryRun ? ', as a dry run' : ''}`;
+  const facts = { Source: job.source, Target: job.target, Transform: job.transform, Mode: mode };
+  // An emulator needs no role, and assuming one would call AWS without the question having been asked.
+  const access = (await confirmRemote([job.source, job.target], facts, flags.yes))
+    ? { sourceAccess, targetAccess }
+    : {};
+  const report = reportOf(await runLocally(run, { deployment, prices, lambdaTimeout, ...access }, input));
+
+  // A transform that did not get through the run could hang this process too.
+  const sound = report.scanned > 0 && !report.errors.TransformTimeout && !(report.next && 'resume' in report.next);
+  if (job.dryRun && sound && !flags.json) {
+    const lines = preview(job, modules.get(job.transform)!, access);
+    print(...(await lines.catch((error: Error) => [`No items can be shown: ${error.message}`])));
+  }
+  const { copy, transforms, state } = flags;
+  const commands = {
+    start: commandLine(['local'], { copy, transforms, state }),
+    errors: commandLine(['errors'], { state }),
+  };
+  return conclude(report, commands, flags.json);
+}

@@ -1,0 +1,100 @@
+import { Command, CommanderError } from 'commander';
+import { WORKER } from '../bundle/worker';
+import { DEFAULT_STATE } from '../local/state-folder';
+import { version } from '../../package.json';
+import { explain } from './explain';
+import { addJobFlags, jobOption } from './job-flags';
+import { EXIT, printJson, printable, tell } from './terminal';
+
+const JSON_HELP = 'Print JSON on stdout.';
+const YES_HELP = 'Do not ask before using an endpoint that is not on this machine.';
+const EXAMPLES = `
+Examples:
+  table-copy demo
+  table-copy local --source orders --target staging --dry-run 100
+  table-copy start orders-to-staging --write-capacity 200
+  table-copy status orders-to-staging --watch
+
+AWS_PROFILE, AWS_REGION and AWS_ENDPOINT_URL_DYNAMODB choose the account.
+Exit code: 0 succeeded, 1 failed or stopped, 2 refused before starting.`;
+
+/** Each command is loaded only when it is chosen, so that the help is quick. */
+function defineProgram(finish: (exitCode: number) => void): Command {
+  const program = new Command('table-copy')
+    .description('Copy one DynamoDB table into another through your own function, inside a capacity budget.')
+    .version(version)
+    .addHelpText('after', EXAMPLES)
+    .configureOutput({ outputError: (text, write) => write(text.split('\n').map(printable).join('\n')) })
+    .exitOverride();
+  const command = (usage: string, description: string) =>
+    program.command(usage).description(description).option('--json', JSON_HELP);
+  const runCommand = (name: string, description: string, byDefault = 'the latest') =>
+    command(name, description)
+      .argument('[name]', 'A deployed copy. Without a name, a local run.')
+      .option('--state <folder>', `The state folder of a local run. Default: ${DEFAULT_STATE}.`)
+      .option('--run <id>', `The run. Default: ${byDefault}.`);
+
+  command('demo', 'Copy sample orders on an embedded DynamoDB.')
+    .option('--transform <name>', 'A bundled transform.', 'pii-redact')
+    .option('--keep', 'Go on serving the sample tables afterwards.')
+    .action(async (flags) => finish(await (await import('./demo')).demo(flags)));
+
+  const local = command('local', 'Run a copy on this machine, with no deployment.')
+    .option('--copy <name>', 'Run this entry of cdk.json, within its ceilings.')
+    .option('--transforms <folder>', 'Add a folder of transforms to the bundled ones.')
+    .option('--state <folder>', 'Where checkpoints, errors and logs are kept.', DEFAULT_STATE)
+    .option('--lambda-timeout <seconds>', `A segment worker's time for one turn. Default: ${WORKER.timeoutSeconds}.`)
+    .option('--yes', YES_HELP);
+  addJobFlags(local, true).action(async (flags) => finish(await (await import('./local')).local(flags)));
+
+  const start = command('start', 'Start a deployed copy and follow it to its report.')
+    .argument('<name>', 'The copy. Job fields that are left out are as deployed.')
+    .option('--detach', "Print the execution's ARN and return at once.");
+  addJobFlags(start, false).action(async (name, flags) => finish(await (await import('./start')).start(name, flags)));
+
+  runCommand('status', "Show a run's progress or its report.")
+    .option('--watch', 'Follow the run to its end, and exit as it did.')
+    .action(async (name, flags) => finish(await (await import('./status')).status(name, flags)));
+
+  runCommand('stop', 'Stop a run, so that it can be resumed.', 'all that are running').action(async (name, flags) =>
+    finish(await (await import('./stop')).stop(name, flags)),
+  );
+
+  runCommand('errors', "Show a run's error dataset, grouped by code.")
+    .option('--lines', 'Print every error as a line of JSON.')
+    .option('--code <code>', 'Only the errors with this code.')
+    .action(async (name, flags) => finish(await (await import('./errors')).errors(name, flags)));
+
+  runCommand('budget', "Show a run's budget, or change it while it goes on.")
+    .addOption(jobOption('writeCapacity'))
+    .addOption(jobOption('readCapacity'))
+    .action(async (name, flags) => finish(await (await import('./budget')).budget(name, flags)));
+
+  command('clone-schema', "Create a missing target with the source's schema.")
+    .addOption(jobOption('source'))
+    .addOption(jobOption('target'))
+    .option('--copy <name>', 'Take the tables and their roles from this entry of cdk.json.')
+    .option('--warm-write <units>', 'Pre-warm the table and its global indexes for writes. AWS charges for this.')
+    .option('--warm-read <units>', 'The same for reads.')
+    .option('--dry-run', 'Print the requests and create nothing.')
+    .option('--yes', YES_HELP)
+    .action(async (flags) => finish(await (await import('./clone-schema')).cloneSchema(flags)));
+
+  return program;
+}
+
+/** Runs a command line, and resolves with its exit code. */
+export async function runProgram(args: string[]): Promise<number> {
+  let exitCode: number = EXIT.succeeded;
+  try {
+    await defineProgram((code) => (exitCode = code)).parseAsync(args, { from: 'user' });
+    return exitCode;
+  } catch (error) {
+    const usage = error instanceof CommanderError;
+    if (usage && error.exitCode === 0) return EXIT.succeeded;
+    const { sentence, refused } = usage ? { sentence: error.message, refused: true } : explain(error);
+    if (!usage) tell({ text: sentence, style: 'red' });
+    if (args.includes('--json')) printJson({ status: refused ? 'REFUSED' : 'ERROR', reason: sentence });
+    return refused ? EXIT.refused : EXIT.failed;
+  }
+}

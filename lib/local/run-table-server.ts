@@ -1,0 +1,79 @@
+import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { setTimeout } from 'node:timers/promises';
+import { CreateTableCommand, DescribeTableCommand, DynamoDBClient } from '@aws-sdk/client-dynamodb';
+import dynalite from 'dynalite';
+import { Refusal, quote } from '../job/refusal';
+
+export const RUN_TABLE = 'table-copy-runs';
+/** dynalite wants a signature but does not check it. */
+export const DUMMY_ACCESS = { region: 'us-east-1', credentials: { accessKeyId: 'local', secretAccessKey: 'local' } };
+
+/** Creates an on-demand table with the string keys `pk` and `sk` on a dynalite server, unless it is there. */
+export async function ensureTable(endpoint: string, TableName: string): Promise<void> {
+  const client = new DynamoDBClient({ endpoint, ...DUMMY_ACCESS });
+  const create = new CreateTableCommand({
+    TableName,
+    BillingMode: 'PAY_PER_REQUEST',
+    AttributeDefinitions: ['pk', 'sk'].map((AttributeName) => ({ AttributeName, AttributeType: 'S' })),
+    KeySchema: [
+      { AttributeName: 'pk', KeyType: 'HASH' },
+      { AttributeName: 'sk', KeyType: 'RANGE' },
+    ],
+  });
+  await client.send(create).catch((error: Error) => {
+    if (error.name !== 'ResourceInUseException') throw error;
+  });
+  for (let tries = 0; tries < 1000; tries++) {
+    const { Table } = await client.send(new DescribeTableCommand({ TableName }));
+    if (Table?.TableStatus === 'ACTIVE') return client.destroy();
+    await setTimeout(5);
+  }
+  throw new Error(`the table ${TableName} never became active`);
+}
+
+/**
+ * Serves the run table from the folder `path`, or from memory, until the process ends. The operating system locks
+ * the folder for just that long, however it ends. Each of `routes` answers at `endpoint/NAME`.
+ *
+ * The endpoint has a secret path, since other users and web pages can reach a loopback port and cursors are item data.
+ */
+export async function serveRunTable(
+  path: string | undefined,
+  routes: Record<string, () => unknown> = {},
+): Promise<string> {
+  const prefix = `/${randomUUID()}`;
+  const opening = new AbortController();
+  // dynalite opens its store in the background, and has no other way to tell that it could not.
+  const failure = once(process, 'uncaughtException', { signal: opening.signal }).then(([error]) => {
+    throw error;
+  });
+
+  async function open(): Promise<string> {
+    const database = dynalite({ path, createTableMs: 0 });
+    const server = createServer({ keepAliveTimeout: 0 }, (request, response) => {
+      const route = Object.keys(routes).find((name) => request.url === `${prefix}/${name}`);
+      if (route) return void response.end(JSON.stringify(routes[route]?.() ?? null));
+      if (!request.url?.startsWith(prefix)) return void response.writeHead(404).end();
+      database.emit('request', request, response);
+      // dynalite throws when a client goes away in mid-request, as a killed Lambda does.
+      request.removeAllListeners('error');
+    });
+    await once(server.listen(0, '127.0.0.1'), 'listening');
+    const endpoint = `http://127.0.0.1:${(server.unref().address() as AddressInfo).port}${prefix}`;
+    await ensureTable(endpoint, RUN_TABLE);
+    return endpoint;
+  }
+
+  try {
+    return await Promise.race([open(), failure]);
+  } catch (error) {
+    const [cause] = (error as Error).message.split('\n');
+    const code = /\block\b/i.test(cause ?? '') ? 'Locked' : 'BadState';
+    throw new Refusal(code, `The run table in ${quote(path)} cannot be opened: ${cause}.`);
+  } finally {
+    opening.abort();
+  }
+}

@@ -1,0 +1,43 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { Refusal, quote } from '../job/refusal';
+
+export const DEFAULT_STATE = '.table-copy';
+/** The name under which a state folder files its runs. */
+export const LOCAL_COPY = 'local';
+
+export type StateFolder = ReturnType<typeof stateFolder>;
+
+/** Where local runs keep what a deployed copy keeps in AWS. */
+export function stateFolder(path: string) {
+  const root = resolve(path);
+  const bucket = join(root, 'bucket');
+  const server = join(root, 'server');
+  return {
+    root,
+    bucket,
+    bucketUrl: pathToFileURL(bucket).href,
+    runTable: join(root, 'run-table'),
+    logs: join(root, 'logs'),
+    server,
+    /** Holds the address of the run table while a run goes on. */
+    addressFile: join(server, 'address'),
+    /** The Lambda code of the run in hand. */
+    code: join(server, 'code'),
+  };
+}
+
+/** Makes the folder, private and ignored by git, since cursors and error datasets hold keys of items. */
+export function createStateFolder({ root, bucket, runTable, logs, server }: StateFolder): void {
+  try {
+    // A folder that exists may hold the user's own files, so it keeps its mode, and each of ours inside it is guarded.
+    const created = mkdirSync(root, { recursive: true, mode: 0o700 });
+    for (const folder of [bucket, runTable, logs, server, ...(created ? [root] : [])]) {
+      mkdirSync(folder, { recursive: true, mode: 0o700 });
+      writeFileSync(join(folder, '.gitignore'), '*\n');
+    }
+  } catch (error) {
+    throw new Refusal('BadState', `The state folder ${quote(root)} cannot be used: ${(error as Error).message}.`);
+  }
+}

@@ -1,0 +1,70 @@
+import { tableRequest } from '../../lib/cli/table-request';
+import { runCli } from '../support/run-cli';
+import { startDynamo } from '../support/start-dynamo';
+import { createTableRequest } from '../support/table-spec';
+
+const indexes = [
+  { name: 'byEmail', keys: { email: 'S' }, projection: ['total'] },
+  { name: 'byDate', keys: { pk: 'S', date: 'N' }, local: true, projection: [] },
+];
+const spec = { name: 'source', keys: { pk: 'S', sk: 'B' }, indexes };
+let dynamo;
+let created;
+const clone = (...flags) =>
+  runCli(['clone-schema', '--source', 'source', '--target', 'target', ...flags], { endpoint: dynamo.endpoint });
+
+beforeEach(async () => {
+  created = [];
+  const fault = ({ operation, request }) => void (operation === 'CreateTable' && created.push(request));
+  dynamo = await startDynamo({ fault });
+});
+afterEach(() => dynamo.close());
+
+test.each([
+  ['an on-demand', spec],
+  ['a provisioned', { ...spec, provisioned: { read: 7, write: 9 } }],
+])('%s global table is cloned with its indexes and TTL, and nothing else', async (_, source) => {
+  await dynamo.createTable(source);
+  const describe = {
+    Replicas: [{ RegionName: 'eu-west-1' }],
+    GlobalTableVersion: '2019.11.21',
+    StreamSpecification: { StreamEnabled: true, StreamViewType: 'NEW_IMAGE' },
+    WarmThroughput: { ReadUnitsPerSecond: 90_000, WriteUnitsPerSecond: 90_000, Status: 'ACTIVE' },
+  };
+  dynamo.tables.source = { describe, ttlAttribute: 'expiresAt' };
+  expect(await clone()).toMatchObject({ code: 0, stdout: expect.stringContaining('TTL on "expiresAt"') });
+  expect(created).toEqual([createTableRequest({ ...source, name: 'target' })]);
+  expect(dynamo.tables.target.ttlAttribute).toBe('expiresAt');
+});
+
+test('a dry run shows a request that pre-warms the table and its global indexes', async () => {
+  await dynamo.createTable(spec);
+  const { stdout } = await clone('--warm-write', '20000', '--dry-run');
+  const warm = { WarmThroughput: { WriteUnitsPerSecond: 20_000 } };
+  expect(JSON.parse(stdout)).toMatchObject({
+    created: false,
+    createTable: { ...warm, GlobalSecondaryIndexes: [warm] },
+  });
+  expect(created).toEqual([]);
+});
+
+test('a target that exists is left as it is', async () => {
+  await dynamo.createTable(spec);
+  await dynamo.createTable('target', [{ pk: { S: 'kept' } }]);
+  dynamo.tables.source = { ttlAttribute: 'expiresAt' };
+  expect(JSON.parse((await clone('--json')).stdout)).toMatchObject({ created: false });
+  expect(Object.keys(dynamo.calls)).toEqual(['DescribeTable']);
+});
+
+test.each([
+  [[], 'The source table "source" does not exist.\n'],
+  [['--warm-read', 'lots'], '--warm-read must be a whole number of units a second, not "lots".\n'],
+])('%j without a source is refused', async (flags, stderr) => {
+  expect(await clone(...flags)).toMatchObject({ code: 2, stderr });
+});
+
+test('an index that is being deleted is left out, with its key', () => {
+  const source = createTableRequest(spec);
+  source.GlobalSecondaryIndexes[0].IndexStatus = 'DELETING';
+  expect(tableRequest(source, 'source')).toEqual(createTableRequest({ ...spec, indexes: indexes.slice(1) }));
+});

@@ -1,0 +1,57 @@
+import { Gauge } from '../../lib/cli/gauge';
+import { progressText } from '../../lib/cli/progress-bar';
+
+const running = (scanned, seconds) => ({ done: false, scanned, seconds });
+const finished = (scanned) => ({ done: true, scanned, seconds: 1 });
+
+function progress(begun, { total = 2, expectedItems = 0, seconds = 10, stage = 'copy', read = 0, indexes = {} } = {}) {
+  const scanned = begun.reduce((sum, segment) => sum + segment.scanned, 0);
+  const capacity = { source: { read }, target: { read: 0, write: scanned, indexes } };
+  const report = { scanned, failed: 0, seconds, capacity, job: { writeCapacity: 200, readCapacity: 100 } };
+  return { report, stage, expectedItems, segments: { total, done: begun.filter((it) => it.done).length, begun } };
+}
+
+test.each([
+  [
+    'even segments',
+    progress([running(500, 10), running(500, 10)], { expectedItems: 4000 }),
+    '25% · 1,000 items · 100/s · 50% of write budget · 30 s left',
+  ],
+  [
+    'one slow segment, which sets the time left',
+    progress([running(900, 10), running(100, 10)], { expectedItems: 4000 }),
+    '25% · 1,000 items · 100/s · 50% of write budget · 3 min 10 s left',
+  ],
+  [
+    'a table that reports no items, once a segment has finished',
+    progress([finished(800), running(200, 10)], { total: 5 }),
+    '25% · 1,000 items · 100/s · 50% of write budget · 30 s left',
+  ],
+  [
+    'a stale count and no finished segment',
+    progress([running(1000, 10)], { expectedItems: 10 }),
+    '0% · 1,000 items · 100/s · 50% of write budget',
+  ],
+  [
+    'an index nearer its budget than the table',
+    progress([running(1000, 10)], { indexes: { byEmail: 1900 } }),
+    '0% · 1,000 items · 100/s · 95% of write budget',
+  ],
+  [
+    'reads nearest their budget',
+    progress([running(1000, 10)], { read: 900 }),
+    '0% · 1,000 items · 100/s · 90% of read budget',
+  ],
+  ['a later stage', progress([finished(0)], { stage: 'sort' }), '50% · sorting keys'],
+  ['a run that has just begun', progress([], { seconds: 0 }), '0% · 0 items'],
+])('a first look at %s', (_, look, text) => {
+  expect(progressText(look, new Gauge().read(look, 0))).toBe(text);
+});
+
+test('the rate follows the last seconds, not the whole run', () => {
+  const gauge = new Gauge();
+  const at = (seconds, scanned) => gauge.read(progress([running(scanned, seconds)], { seconds }), seconds);
+  for (let second = 0; second < 100; second++) at(second, second * 10);
+  for (let second = 0; second < 30; second++) at(100 + second, 1000 + second * 200);
+  expect(at(130, 7000)).toMatchObject({ itemsPerSecond: 200, budget: { kind: 'write', share: 1 } });
+});

@@ -1,0 +1,46 @@
+import { itemDiff } from '../../lib/cli/item-diff';
+import { printable } from '../../lib/cli/terminal';
+
+const pk = { S: 'a' };
+const show = (item, outputs, rest = {}) =>
+  itemDiff(item, { outputs: outputs.map((item) => ({ item })), ...rest }).map((line) => line.text ?? line);
+
+test.each([
+  [{ N: '12345678901234567890.5' }, '12345678901234567890.5'],
+  [
+    { M: { a: { L: [{ BOOL: false }, { NULL: true }, { S: '' }] }, 'b c': { M: {} } } },
+    '{ a: [false, null, ""], "b c": {} }',
+  ],
+  [{ NS: ['1', '2'] }, 'Set(1, 2)'],
+  [{ B: 'AAEC' }, '<3 bytes>'],
+])('%j is shown as %s', (value, text) => {
+  expect(show({ pk }, [{ pk, value }])).toEqual(['  pk: "a"', `+ value: ${text}`]);
+});
+
+test.each([
+  ['excluded', [], {}, ['  pk: "a"', '  is excluded']],
+  ['failed', [], { failure: { code: 'E', message: 'no' } }, ['  pk: "a"', '  fails as E: no']],
+  [
+    'fanned out',
+    [{ pk }, { pk: { S: 'b' } }],
+    {},
+    ['- pk: "a"', '  output 1 of 2', '+ pk: "a"', '  output 2 of 2', '+ pk: "b"'],
+  ],
+])('an item that is %s says so', (_, outputs, rest, lines) => {
+  expect(show({ pk }, outputs, rest)).toEqual(lines);
+});
+
+test('a wide item shows its changes and leaves out the rest', () => {
+  const wide = Object.fromEntries(Array.from({ length: 100 }, (_, n) => [`a${n}`, { N: '1' }]));
+  expect(show(wide, [{ ...wide, a99: { N: '2' } }]).slice(-3)).toEqual([
+    '- a99: 1',
+    '+ a99: 2',
+    '  … and 80 more attributes',
+  ]);
+});
+
+test('control characters are escaped in a way that JSON reads back', () => {
+  const text = 'é\u001b[2J\r\u009b\u202e\u2028😀';
+  expect(printable(text)).toBe('é\\u001b[2J\\u000d\\u009b\\u202e\\u2028😀');
+  expect(JSON.parse(printable(JSON.stringify(text)))).toBe(text);
+});
