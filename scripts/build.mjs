@@ -1,5 +1,4 @@
 // Builds dist/: the Lambda handlers, the command line, the package's entry points and the state machine definition.
-import { existsSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { build } from 'esbuild';
@@ -62,10 +61,5 @@ async function writeDefinition() {
   await writeFile(join(root, 'dist/definition.json'), JSON.stringify(local, null, 2));
 }
 
-const present = (entries) =>
-  Object.fromEntries(Object.entries(entries).filter(([, file]) => existsSync(join(root, file))));
-await Promise.all(
-  bundles.map((options) => build({ ...common, ...options, entryPoints: present(options.entryPoints) })),
-);
-await (await import('node:fs/promises')).mkdir(join(root, 'dist'), { recursive: true });
+await Promise.all(bundles.map((options) => build({ ...common, ...options })));
 await writeDefinition();

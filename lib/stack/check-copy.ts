@@ -3,7 +3,7 @@ import type { Construct, IConstruct } from 'constructs';
 import { checkName } from '../bundle/copy-name';
 import { Refusal, quote } from '../job/refusal';
 import type { Copy } from './resolve-props';
-import { mayOverlap, surelyOverlap } from './table-ref';
+import { isKnown, mayOverlap, surelyOverlap } from './table-ref';
 
 const copiesByApp = new WeakMap<IConstruct, { stack: Stack; copy: Copy }[]>();
 
@@ -16,6 +16,10 @@ function checkSourceIsSafe({ job, source, target, writeModes }: Copy): void {
       'SameTable',
       `The source is also the target, which only the mode update permits, not ${otherMode}.`,
     );
+  }
+  const bothKnown = isKnown(source.tables[0].name) && isKnown(deployedTarget.name);
+  if (job.mode === 'update' && bothKnown && !mayOverlap(source.tables[0], deployedTarget)) {
+    throw new Refusal('Contradiction', 'The mode update works in place, so the target must be the source.');
   }
   if (writeModes.some((mode) => mode !== 'update') && allowedTargets.some(isSource)) {
     throw new Refusal('SameTable', 'allow.targets takes in the source, which only the mode update may write.');

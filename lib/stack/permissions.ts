@@ -31,26 +31,31 @@ function secret({ secretRef }: Copy): PolicyStatement[] {
  * actions that no function uses, and edit the policies of the user's keys.
  */
 export function grantPermissions(copy: Copy, functions: Functions, { runTable, bucket }: Storage): void {
-  const grant = (lambda: Lambda, objectActions: string[], statements: PolicyStatement[]) => {
-    const all = [
-      allow(['dynamodb:GetItem', 'dynamodb:Query', 'dynamodb:PutItem', 'dynamodb:UpdateItem'], runTable.tableArn),
-      allow(['s3:ListBucket'], bucket.bucketArn),
-      allow(objectActions, bucket.arnForObjects('*')),
-      ...statements,
-    ];
-    for (const statement of all) lambda.addToRolePolicy(statement);
+  // Plan deletes and writes files too: it closes a dead run that still holds the lock.
+  const bookkeeping = () => [
+    allow(['dynamodb:GetItem', 'dynamodb:Query', 'dynamodb:PutItem'], runTable.tableArn),
+    allow(['s3:PutObject', 's3:DeleteObject'], bucket.arnForObjects('*')),
+  ];
+  const grant = (lambda: Lambda, statements: PolicyStatement[]) => {
+    for (const statement of [...bookkeeping(), ...statements]) lambda.addToRolePolicy(statement);
     acknowledge(lambda.role!.node.findChild('DefaultPolicy'), {
       IAM5: "The wildcards stand for the files in the copy's bucket, the names of executions, a secret's suffix, the variants of a KMS action, and the table patterns of the allow prop.",
     });
   };
+  // Without ListBucket, S3 reports a file that has expired as a denial.
+  const readFiles = () => [
+    allow(['s3:GetObject'], bucket.arnForObjects('*')),
+    allow(['s3:ListBucket'], bucket.bucketArn),
+  ];
   const runsTransform = (caller: Caller) => [
     ...userTables(copy, caller),
     ...secret(copy),
+    // The ledger.
+    allow(['dynamodb:UpdateItem'], runTable.tableArn),
     // The lock may be held by an execution of any copy in the stack.
     allow(['states:DescribeExecution'], executionsOf(functions[caller], '*')),
   ];
-  const readWrite = ['s3:GetObject', 's3:PutObject', 's3:DeleteObject'];
-  grant(functions.plan, ['s3:GetObject'], runsTransform('plan'));
-  grant(functions.copySegment, readWrite, runsTransform('copySegment'));
-  grant(functions.finalize, readWrite, []);
+  grant(functions.plan, runsTransform('plan'));
+  grant(functions.copySegment, [...runsTransform('copySegment'), ...readFiles()]);
+  grant(functions.finalize, []);
 }

@@ -89,7 +89,7 @@ export class TableCopy extends Construct {
     return this.grantStart(grantee)
       .combine(grant(grantee, ['states:ListExecutions'], this.stateMachine.stateMachineArn))
       .combine(grant(grantee, ['states:StopExecution'], executionsOf(this, this.name)))
-      .combine(grant(grantee, ['dynamodb:GetItem', 'dynamodb:Query', 'dynamodb:UpdateItem'], this.runTable.tableArn))
+      .combine(grant(grantee, ['dynamodb:GetItem', 'dynamodb:Query', 'dynamodb:PutItem'], this.runTable.tableArn))
       .combine(grant(grantee, ['s3:ListBucket'], this.bucket.bucketArn))
       .combine(grant(grantee, ['s3:GetObject'], this.bucket.arnForObjects('*')));
   }

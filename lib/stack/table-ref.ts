@@ -12,7 +12,7 @@ export interface TableRef {
 
 const comparable = (stack: Stack, text: string) =>
   Token.isUnresolved(text) ? JSON.stringify(stack.resolve(text)) : text;
-const isKnown = (part: string) => !part.startsWith('{');
+export const isKnown = (part: string) => !part.startsWith('{');
 
 /** The table of this app whose name or ARN the token `text` stands for. */
 function ownedTable(text: string) {

@@ -20,22 +20,25 @@ describe('by default', () => {
   test('each function may call what it needs and no more', () => {
     const common = {
       '<Logs.Arn>': ['logs:CreateLogStream', 'logs:PutLogEvents'],
-      '<TableCopyRuns.Arn>': dynamo('GetItem', 'PutItem', 'Query', 'UpdateItem'),
-      '<Bucket.Arn>': ['s3:ListBucket'],
-      '<Bucket.Arn>/*': ['s3:DeleteObject', 's3:GetObject', 's3:PutObject'],
+      '<TableCopyRuns.Arn>': dynamo('GetItem', 'PutItem', 'Query'),
+      '<Bucket.Arn>/*': ['s3:DeleteObject', 's3:PutObject'],
     };
-    const executions = { [states('execution:table-copy-*:*')]: ['states:DescribeExecution'] };
+    const planAndWorker = {
+      '<TableCopyRuns.Arn>': dynamo('GetItem', 'PutItem', 'Query', 'UpdateItem'),
+      [states('execution:table-copy-*:*')]: ['states:DescribeExecution'],
+    };
     expect(copy.granted('FinalizeRole')).toEqual(common);
     expect(copy.granted('PlanRole')).toEqual({
       ...common,
-      ...executions,
-      '<Bucket.Arn>/*': ['s3:GetObject'],
+      ...planAndWorker,
       [tableArn('orders')]: dynamo('BatchGetItem', 'DescribeTable', 'DescribeTimeToLive', 'Scan'),
       [tableArn('staging')]: dynamo('DescribeTable', 'DescribeTimeToLive'),
     });
     expect(copy.granted('CopySegmentRole')).toEqual({
       ...common,
-      ...executions,
+      ...planAndWorker,
+      '<Bucket.Arn>': ['s3:ListBucket'],
+      '<Bucket.Arn>/*': ['s3:DeleteObject', 's3:GetObject', 's3:PutObject'],
       [tableArn('orders')]: READS,
       [tableArn('staging')]: dynamo('BatchGetItem', 'BatchWriteItem', 'Scan'),
     });
@@ -204,7 +207,7 @@ test('grantStart opens neither dataset, run table nor secret; grantOperate opens
     '*': ['states:ListStateMachines'],
     '<StateMachine>': ['states:ListExecutions', 'states:ListTagsForResource', 'states:StartExecution'],
     [states('execution:table-copy-orders:*')]: ['states:DescribeExecution', 'states:StopExecution'],
-    '<TableCopyRuns.Arn>': dynamo('GetItem', 'Query', 'UpdateItem'),
+    '<TableCopyRuns.Arn>': dynamo('GetItem', 'PutItem', 'Query'),
     '<Bucket.Arn>': ['s3:ListBucket'],
     '<Bucket.Arn>/*': ['s3:GetObject'],
   });

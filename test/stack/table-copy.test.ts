@@ -241,6 +241,7 @@ describe('synth refuses', () => {
       () => ({ allow: { sources: Array.from({ length: 60 }, (_, n) => tableArn(`t${n}`)) } }),
       '4 KB of environment',
     ],
+    ['an update that is not in place', () => ({ mode: 'update' }), 'the target must be the source'],
     ['a source that is the target', () => ({ target: 'orders' }), 'only the mode update permits, not overwrite.'],
     ['the same by name and by ARN', () => ({ target: tableArn('orders') }), 'The source is also the target'],
     [
