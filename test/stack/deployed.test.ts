@@ -1,5 +1,5 @@
 import { folderOf } from '../bundle/folder-of';
-import { startMemoryDynamo } from '../support/start-dynamo';
+import { startDynamo } from '../support/start-dynamo';
 import { toWire } from '../support/to-wire';
 import { deployOnLoopback } from './deploy-on-loopback';
 
@@ -15,9 +15,9 @@ const transformsDir = folderOf({
 
 let dynamo, copy;
 async function deploy(props) {
-  dynamo = await startMemoryDynamo();
-  dynamo.createTable({ name: 'orders', keys: { pk: 'S' } }, orders);
-  dynamo.createTable({ name: 'staging', keys: { pk: 'S' } }, [toWire({ pk: 'stale' })]);
+  dynamo = await startDynamo();
+  await dynamo.createTable({ name: 'orders', keys: { pk: 'S' } }, orders);
+  await dynamo.createTable({ name: 'staging', keys: { pk: 'S' } }, [toWire({ pk: 'stale' })]);
   copy = await deployOnLoopback(dynamo, { transformsDir, ...props });
 }
 afterEach(async () => {
@@ -31,7 +31,7 @@ test('the deployed code redacts with its args and secret, and input cannot widen
   expect(await copy.start({ transform: 'default' })).toContain('allow.transforms');
   const report = await copy.start({ Comment: 'Insert your JSON here' });
   expect(report).toMatchObject({ status: 'SUCCEEDED', written: 20 });
-  expect(JSON.stringify(dynamo.read('staging'))).not.toContain('buyer');
+  expect(JSON.stringify(await dynamo.read('staging'))).not.toContain('buyer');
   expect([...copy.files.values()].map((text) => JSON.parse(text))).toEqual([report]);
 
   const [{ DashboardBody }] = copy.resources('CloudWatch::Dashboard');
