@@ -8,6 +8,7 @@ import { assemble } from '../bundle/assemble';
 import type { WireClient } from '../dynamo/wire-client';
 import { keyOf } from '../item/keys';
 import type { WireItem } from '../item/wire';
+import type { JobInput } from '../job/schema';
 import { LocalRun } from '../local/local-run';
 import { connect } from '../local/open-store';
 import { ensureTable } from '../local/run-table-server';
@@ -26,13 +27,18 @@ const ORDERS = 3000;
 const TABLES = { source: 'orders', target: 'orders-staging' };
 /** Low enough that the budget, not this machine, sets the pace. */
 const BUDGET = { writeCapacity: 500, readCapacity: 500 };
-const ARGS = new Map<string, Record<string, unknown>>([
-  [
-    'pii-redact',
-    { pseudonymise: ['email'], mask: ['name', 'phone'], remove: ['address.street'], keys: { pk: 'CUSTOMER#{email}' } },
-  ],
-  ['attribute-filter', { remove: ['phone', 'address'], where: { attribute: 'status', equals: 'DELIVERED' } }],
-  ['add-tax', { taxRate: 0.2 }],
+const REDACTION = {
+  pseudonymise: ['email'],
+  mask: ['name', 'phone'],
+  remove: ['address.street'],
+  keys: { pk: 'CUSTOMER#{email}' },
+};
+/** What each transform needs beyond that. */
+const JOBS = new Map<string, JobInput>([
+  ['pii-redact', { args: REDACTION }],
+  ['attribute-filter', { args: { remove: ['phone', 'address'], where: { attribute: 'status', equals: 'DELIVERED' } } }],
+  ['add-tax', { args: { taxRate: 0.2 } }],
+  ['split-order', { writeCapacity: 1500 }],
 ]);
 
 /** Whatever the user's environment holds, the demo reaches only its own server. Returns the variables that it set. */
@@ -59,7 +65,7 @@ async function loadOrders(client: WireClient): Promise<void> {
 /** `table-copy demo` */
 export async function demo(flags: { transform: string; keep?: boolean; json?: boolean }): Promise<number> {
   const { transform } = flags;
-  const args = ARGS.get(transform) ?? {};
+  const input = { ...TABLES, ...BUDGET, transform, args: {}, ...JOBS.get(transform) };
   const server = dynalite({ createTableMs: 0 });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const endpoint = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
@@ -79,7 +85,6 @@ export async function demo(flags: { transform: string; keep?: boolean; json?: bo
   await loadOrders(client);
 
   process.off('SIGINT', quit);
-  const input = { ...TABLES, ...BUDGET, transform, args };
   const report = reportOf(await runLocally(run, { deployment: { job: {}, allow: 'anything' } }, input, ORDERS));
 
   if (!flags.json && report.status === 'SUCCEEDED') {
@@ -97,7 +102,7 @@ export async function demo(flags: { transform: string; keep?: boolean; json?: bo
 
   if (flags.keep) {
     const exports = Object.entries(variables).map(([name, value]) => `${name}=${value}`);
-    const command = commandLine(['local'], { ...TABLES, transform, args: JSON.stringify(args), dryRun: '100' });
+    const command = commandLine(['local'], { ...TABLES, transform, args: JSON.stringify(input.args), dryRun: '100' });
     tell('', `The tables stay at ${endpoint} until Ctrl-C. In another terminal, try:`, '');
     tell(`env -u AWS_PROFILE ${exports.join(' ')} ${command}`);
     await Promise.race([once(process, 'SIGINT'), once(process, 'SIGTERM')]);

@@ -1,7 +1,10 @@
+import { isDeepStrictEqual } from 'node:util';
+import { WORKER } from '../bundle/worker';
 import type { Progress } from '../run/progress';
 
-/** Long enough to smooth over checkpoints, which a deployed worker stores every 5 s. */
 const WINDOW_SECONDS = 20;
+/** Counts move only at checkpoints, so counts that have stood for less than this are no sign of a stall. */
+const CHECKPOINT_SECONDS = WORKER.checkpointMs / 1000 + 1;
 
 /** How a run is getting on. A field is absent while it cannot be known. */
 export interface Reading {
@@ -36,10 +39,14 @@ function secondsLeft({ report, segments }: Progress, expected: number, itemsPerS
 export class Gauge {
   private readonly looks: { at: number; report: Progress['report'] }[] = [];
 
-  /** `at` is in seconds, on any clock. */
-  read(progress: Progress, at: number): Reading {
+  /** `now` is in seconds, on any clock. */
+  read(progress: Progress, now: number): Reading {
     const { report, segments } = progress;
-    this.looks.push({ at, report });
+    const last = this.looks.at(-1);
+    const between =
+      last && now - last.at < CHECKPOINT_SECONDS && isDeepStrictEqual(last.report.capacity, report.capacity);
+    if (!between) this.looks.push({ at: now, report });
+    const at = between ? last.at : now;
     while (this.looks[1] && this.looks[1].at <= at - WINDOW_SECONDS) this.looks.shift();
     const oldest = this.looks[0];
     const since = oldest && at - oldest.at >= Math.min(report.seconds, WINDOW_SECONDS) / 2 ? oldest : undefined;
@@ -58,7 +65,7 @@ export class Gauge {
       ) / Number(report.job.writeCapacity);
     const nearest =
       read > write ? ({ kind: 'read', share: read } as const) : ({ kind: 'write', share: write } as const);
-    const budget = nearest.share > 0 ? nearest : undefined;
+    const budget = report.scanned > 0 && nearest.share > 0 ? nearest : undefined;
 
     const bySegments = segments.done / segments.total;
     if (progress.stage !== 'copy') return { fraction: bySegments, budget };

@@ -17,7 +17,7 @@ export function progressText({ report, stage }: Progress, reading: Reading): str
   const { fraction, itemsPerSecond, budget, secondsLeft } = reading;
   const parts = [
     `${Math.floor(fraction * 100)}%`,
-    stage === 'copy' ? `${amount(report.scanned)} items` : STAGES[stage],
+    stage === 'copy' || report.status !== 'RUNNING' ? `${amount(report.scanned)} items` : STAGES[stage],
     report.failed > 0 && `${amount(report.failed)} failed`,
     itemsPerSecond && `${amount(itemsPerSecond)}/s`,
     budget && `${Math.round(budget.share * 100)}% of ${budget.kind} budget`,

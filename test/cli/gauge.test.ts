@@ -7,7 +7,14 @@ const finished = (scanned) => ({ done: true, scanned, seconds: 1 });
 function progress(begun, { total = 2, expectedItems = 0, seconds = 10, stage = 'copy', read = 0, indexes = {} } = {}) {
   const scanned = begun.reduce((sum, segment) => sum + segment.scanned, 0);
   const capacity = { source: { read }, target: { read: 0, write: scanned, indexes } };
-  const report = { scanned, failed: 0, seconds, capacity, job: { writeCapacity: 200, readCapacity: 100 } };
+  const report = {
+    status: 'RUNNING',
+    scanned,
+    failed: 0,
+    seconds,
+    capacity,
+    job: { writeCapacity: 200, readCapacity: 100 },
+  };
   return { report, stage, expectedItems, segments: { total, done: begun.filter((it) => it.done).length, begun } };
 }
 
@@ -54,4 +61,14 @@ test('the rate follows the last seconds, not the whole run', () => {
   for (let second = 0; second < 100; second++) at(second, second * 10);
   for (let second = 0; second < 30; second++) at(100 + second, 1000 + second * 200);
   expect(at(130, 7000)).toMatchObject({ itemsPerSecond: 200, budget: { kind: 'write', share: 1 } });
+});
+
+test('the rate holds between checkpoints, and falls when they stop coming', () => {
+  const gauge = new Gauge();
+  const rates = Array.from({ length: 80 }, (_, seconds) => {
+    const scanned = Math.floor(Math.min(seconds, 40) / 5) * 500;
+    return gauge.read(progress([running(scanned, seconds)], { seconds }), seconds).itemsPerSecond;
+  });
+  expect(new Set(rates.slice(10, 45))).toEqual(new Set([100]));
+  expect(rates.at(-1)).toBeUndefined();
 });

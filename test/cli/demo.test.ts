@@ -1,0 +1,42 @@
+import { exec } from 'node:child_process';
+import { promisify } from 'node:util';
+import { findTransforms } from '../../lib/bundle/transforms';
+import { runCli } from '../support/run-cli';
+import { scratchFolder } from '../support/scratch-folder';
+import { heard } from './fixtures';
+
+const OTHERS = {
+  default: { copied: 3000, written: 3000 },
+  'add-tax': { copied: 2993, rejected: 7 },
+  'attribute-filter': { excluded: 1289, written: 1711 },
+  'split-order': { copied: 3000 },
+};
+
+test.concurrent(
+  'the demo redacts its orders whatever the environment says, and serves on for the command it prints',
+  async () => {
+    const cwd = scratchFolder();
+    const env = { AWS_PROFILE: 'absent', AWS_USE_FIPS_ENDPOINT: 'true', TABLE_COPY_SECRET: '', npm_command: undefined };
+    const running = runCli(['demo', '--keep'], { env, cwd });
+    try {
+      const [command] = await heard(running.child, /^env .*\n/m);
+      const { stdout } = await promisify(exec)(command, { cwd, env: { ...process.env } });
+      expect(stdout).toMatch(/before and after[^]*Dry run \S+ SUCCEEDED/);
+    } finally {
+      running.child.kill('SIGINT');
+    }
+    const { code, stdout } = await running;
+    expect(stdout).toMatch(/^- pk: "CUSTOMER#amara\.abbott0@example\.com"\n\+ pk: "CUSTOMER#(?!amara)/m);
+    expect(stdout).toContain('+ name: "***"');
+    expect(stdout).toMatch(/SUCCEEDED[^]*3,000: 3,000 copied/);
+    expect(code).toBe(0);
+  },
+);
+
+test.concurrent('the demo runs every other bundled transform', async () => {
+  const names = [...findTransforms().keys()].filter((name) => name !== 'pii-redact');
+  const runs = await Promise.all(names.map((name) => runCli(['demo', '--transform', name, '--json'])));
+  const reports = Object.fromEntries(runs.map(({ stdout }, n) => [names[n], JSON.parse(stdout)]));
+  expect(reports).toMatchObject(OTHERS);
+  expect(runs.map(({ code }) => code)).toEqual(names.map(() => 0));
+});

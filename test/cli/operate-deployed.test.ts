@@ -1,0 +1,63 @@
+import { runCli } from '../support/run-cli';
+import { deployOnLoopback } from './deploy-on-loopback';
+import { heard, numbered, pickyFolder, until } from './fixtures';
+
+const job = { source: 'source', target: 'target', transform: 'picky', writeCapacity: 1000 };
+const WHOLE = { status: 'FAILED', scanned: 300, copied: 269, rejected: 1, failed: 30 };
+let aws;
+const cli = (args, env = {}) => runCli(args, { env: { ...aws.env, ...env } });
+const json = async (...args) => JSON.parse((await cli([...args, '--json'])).stdout);
+
+beforeAll(async () => {
+  aws = await deployOnLoopback({ job, allow: { toleratedFailures: 30 } }, pickyFolder());
+  await aws.dynamo.createTable('source', numbered(300));
+  await aws.dynamo.createTable('target');
+});
+afterEach(() => aws.denied.clear());
+afterAll(() => aws.close());
+
+test('a run is started, shown, stopped, resumed and given more budget, and its errors are read', async () => {
+  const started = cli(['start', 'orders', '--write-capacity', '2', '--json']);
+  const { runId } = await until(() => json('status', 'orders').then((report) => report.written > 0 && report));
+  expect(await json('stop', 'orders')).toMatchObject({ reports: [{ runId, status: 'STOPPED' }] });
+  const { code, stdout } = await started;
+  expect([code, JSON.parse(stdout)]).toMatchObject([1, { runId, status: 'STOPPED', next: { resume: runId } }]);
+
+  const { execution } = await json('start', 'orders', '--resume', runId, '--write-capacity', '2', '--detach');
+  expect(aws.executions.has(execution)).toBe(true);
+  await until(async () => (await json('status', 'orders')).status === 'RUNNING');
+  const tooMuch = await cli(['budget', 'orders', '--write-capacity', '1001']);
+  expect(tooMuch).toMatchObject({ code: 2, stderr: expect.stringContaining('allow.maxWriteCapacity') });
+  expect(await json('budget', 'orders', '--write-capacity', '1000')).toMatchObject({ runId, writeCapacity: 1000 });
+
+  expect(await json('status', 'orders', '--watch')).toMatchObject({ ...WHOLE, runId });
+  expect(await json('errors', 'orders')).toMatchObject({ total: 31, groups: [{ count: 30 }, { code: 'Odd' }] });
+});
+
+test.each([
+  [[], 1, /FAILED[^]*30 failed[^]*Retry +.* start orders --retry-failed/],
+  [['--tolerated-failures', '30'], 0, /SUCCEEDED[^]*269 copied/],
+])('with only the right to start, %j still ends in the report', async (flags, exitCode, report) => {
+  aws.denied.add('ListTagsForResource');
+  const { code, stdout } = await cli(['start', 'orders', ...flags]);
+  expect([code, stdout]).toEqual([exitCode, expect.stringMatching(report)]);
+});
+
+test('Ctrl-C leaves a deployed run going, and says how to stop it', async () => {
+  const started = cli(['start', 'orders', '--write-capacity', '1']);
+  const [, execution] = await heard(started.child, /Started (\S+)\n/);
+  started.child.kill('SIGINT');
+  expect((await started).stderr).toMatch(/goes on\. To stop it: .* stop orders\n/);
+  expect(aws.executions.get(execution).status).toBe('RUNNING');
+  expect(await json('stop', 'orders')).toMatchObject({ stopped: [execution] });
+});
+
+test.each([
+  [['start', 'orders', '--mode', 'if-absent'], {}, /^This copy was not deployed to allow .* allow\.modes prop\.$/m],
+  [['status', 'order'], {}, /^No copy "order" is deployed in us-east-1; did you mean "orders"\? Deployed: orders\.$/m],
+  [['status', 'orders'], { AWS_REGION: undefined }, /^No AWS region is set/],
+  [['status', 'orders'], { AWS_ACCESS_KEY_ID: undefined }, /^No AWS credentials were found/],
+  [['status', 'orders', '--state', '.'], {}, /not both/],
+])('%j is refused', async (args, env, sentence) => {
+  expect(await cli(args, env)).toMatchObject({ code: 2, stdout: '', stderr: expect.stringMatching(sentence) });
+});
