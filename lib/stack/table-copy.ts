@@ -6,7 +6,6 @@ import type { IFunction } from 'aws-cdk-lib/aws-lambda';
 import type { IBucket } from 'aws-cdk-lib/aws-s3';
 import type { IStateMachine } from 'aws-cdk-lib/aws-stepfunctions';
 import { Construct } from 'constructs';
-import type { MetricName } from '../run/settings';
 import { createAlarms } from './alarms';
 import { checkCopy } from './check-copy';
 import { copyMetric } from './copy-metric';
@@ -19,6 +18,17 @@ import { resolveProps } from './resolve-props';
 import { addSchedules } from './schedules';
 import { createStateMachine, executionsOf } from './state-machine';
 import { createStorage } from './storage';
+
+/** The budgets are in units a second, and the others are counts. */
+export type CopyMetric =
+  | 'Scanned'
+  | 'Written'
+  | 'Excluded'
+  | 'Rejected'
+  | 'Failed'
+  | 'Throttles'
+  | 'RunsSucceeded'
+  | `${'Read' | 'Write'}${'Units' | 'Budget'}`;
 
 const grant = (grantee: IGrantable, actions: string[], arn: string) =>
   Grant.addToPrincipal({ grantee, actions, resourceArns: [arn] });
@@ -95,7 +105,7 @@ export class TableCopy extends Construct {
   }
 
   /** One of the copy's metrics: the sum for each minute, or the maximum for a budget. */
-  metric(name: MetricName, options?: MetricOptions): Metric {
+  metric(name: CopyMetric, options?: MetricOptions): Metric {
     return copyMetric(this.name, name, options);
   }
 
