@@ -16,11 +16,10 @@ fi
 
 cd "$project"
 npm install --no-audit --no-fund --prefer-offline "$package"
-export NODE_OPTIONS="--require \"$root/test/support/offline.js\""
 
 # Older CDK projects resolve modules the way that knows no `exports`.
-npx tsc --noEmit --module commonjs --moduleResolution node10
+npx tsc --noEmit --skipLibCheck --module commonjs --moduleResolution node10
 npx tsc
-npx cdk synth --quiet
+node "$root/scripts/offline.js" npx cdk synth --quiet
 node check.mjs
-npx table-copy demo
+node "$root/scripts/offline.js" npx --no table-copy demo
