@@ -42,11 +42,12 @@ export function clientConfig({ table, endpoint, region, access, credentials }: C
   };
 }
 
-interface Call {
+/** Under a symbol, the real call is out of sight of the SDK's serializer. */
+const CALL = Symbol('call');
+
+interface Carrier {
   TableName: string;
-  operation: Operation;
-  request: object;
-  response?: unknown;
+  [CALL]: { operation: Operation; request: object; response?: unknown };
 }
 
 const EMPTY_OBJECT = Buffer.from('{}');
@@ -59,7 +60,7 @@ export function sdkClient(options: ClientOptions): WireClient {
   const client = new DynamoDBClient({ ...clientConfig(options), maxAttempts: 1, cacheMiddleware: true });
   client.middlewareStack.add(
     (next) => (args) => {
-      const call = args.input as Call;
+      const call = (args.input as Carrier)[CALL];
       const request = args.request as { headers: Record<string, string>; body: Buffer };
       request.headers['x-amz-target'] = `DynamoDB_20120810.${call.operation}`;
       request.body = Buffer.from(JSON.stringify(call.request));
@@ -73,7 +74,7 @@ export function sdkClient(options: ClientOptions): WireClient {
       const response = result.response as { statusCode: number; body: Readable | Buffer };
       if (response.statusCode === 200) {
         const chunks = await (response.body as Readable).toArray();
-        (args.input as Call).response = JSON.parse(Buffer.concat(chunks).toString());
+        (args.input as Carrier)[CALL].response = JSON.parse(Buffer.concat(chunks).toString());
         response.body = EMPTY_OBJECT;
       }
       return result;
@@ -82,13 +83,13 @@ export function sdkClient(options: ClientOptions): WireClient {
   );
 
   return async <Response>(operation: Operation, request: object) => {
-    const call: Call = { TableName: options.table ?? 'table', operation, request };
+    const carrier: Carrier = { TableName: options.table ?? 'table', [CALL]: { operation, request } };
     try {
-      await client.send(new DescribeTableCommand(call));
+      await client.send(new DescribeTableCommand(carrier));
     } catch (error) {
       if ((error as Error).name === 'ExpiredTokenException') await client.config.credentials({ forceRefresh: true });
       throw error;
     }
-    return call.response as Response;
+    return carrier[CALL].response as Response;
   };
 }
