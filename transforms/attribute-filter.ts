@@ -55,18 +55,24 @@ export const transformItem: Transform<typeof argsSchema> = (item, context) => {
 };
 
 export const checkSample: SampleCheck<typeof argsSchema> = (items, context) => {
-  const { keep = [], remove = [] } = context.args;
+  const { keep = [], remove = [], where = [] } = context.args;
   // Each of these refuses args that don't fit the tables.
   ttlAttributeOf(context);
   selectAttributes({}, context.args, context);
-  checkPaths(items, [...keep, ...remove]);
+  // A misspelt attribute would exclude every item.
+  const compared = where.filter((test) => test.exists === undefined && !test.attribute.endsWith('?'));
+  checkPaths(items, [...keep, ...remove, ...compared.map((test) => pathTo(test.attribute))]);
 };
 
+const pathTo = (name: string) => (/^[\w-]+$/.test(name) ? name : `[${JSON.stringify(name)}]`);
+
 function holds(test: z.output<typeof condition>, item: Item): boolean {
-  const exists = Object.hasOwn(item, test.attribute);
+  // A last "?" marks the attribute as optional, unless it is part of the name.
+  const name = Object.hasOwn(item, test.attribute) ? test.attribute : test.attribute.replace(/\?$/, '');
+  const exists = Object.hasOwn(item, name);
   if (test.exists !== undefined) return test.exists === exists;
   if (!exists) return false;
-  const value = item[test.attribute];
+  const value = item[name];
   if (test.beginsWith !== undefined) return typeof value === 'string' && value.startsWith(test.beginsWith);
   // JSON can't hold a long number, so that is given as a string.
   const comparable = isNumeric(value) && typeof value !== 'number' ? String(value) : value;

@@ -5,18 +5,33 @@ import type { Progress } from './progress';
 import { FORMAT_VERSION, type Run, type State } from './records';
 import type { Bucket } from './services';
 import { tallyOf, wantsPrune, type StageProgress } from './stages';
-import { sumTallies, type Tally } from './tally';
+import { sumTallies } from './tally';
 import { count, verdictOf } from './verdict';
 
-function closingWarnings(run: Run, copy: Tally, finished: boolean, scale?: number): string[] {
+/** About target items that stay although no source item gives them. */
+function leftoverWarning({ job, target, retry }: Run, stages: StageProgress[]): string | false {
+  if (wantsPrune(job)) {
+    const { scanned } = tallyOf(stages, 'survey');
+    const missed = scanned > 0 && tallyOf(stages, 'match').surveyed === 0;
+    return missed && `prune.where matches none of the target's ${count(scanned, 'item')}.`;
+  }
+  const { written, unchanged, failed } = tallyOf(stages, 'copy');
+  const mirrors = (job.mode === 'overwrite' || job.mode === 'if-changed') && !retry && typeof job.dryRun !== 'number';
+  const others = target.items - written - unchanged - failed;
+  return mirrors && others > 0 && `The target keeps about ${count(others, 'item')} that this run did not produce.`;
+}
+
+function closingWarnings(run: Run, stages: StageProgress[], finished: boolean, scale?: number): string[] {
   const { job } = run;
+  const copy = tallyOf(stages, 'copy');
   const ttl = `in the target's TTL attribute ${quote(run.target.ttlAttribute)}`;
   const gone = run.expectedItems - copy.scanned;
   return [
     finished && copy.written + copy.unchanged + copy.skipped === 0 && 'The run had nothing to write.',
     copy.expiredTtls > 0 && `DynamoDB may delete ${count(copy.expiredTtls, 'item')} with a past time ${ttl}.`,
     copy.distantTtls > 0 &&
-      `${count(copy.distantTtls, 'item')} would never expire, with milliseconds, not seconds, ${ttl}.`,
+      `${count(copy.distantTtls, 'item')} would never expire, with milliseconds or text, not seconds, ${ttl}.`,
+    finished && leftoverWarning(run, stages),
     finished && run.retry && gone > 0 && `The source no longer holds ${gone} of the failed items.`,
     job.prune && !wantsPrune(job) && 'A sample cannot tell what a prune would delete; "dryRun": true can.',
     finished &&
@@ -63,7 +78,7 @@ export function buildReport(
     },
     cost: costOf(run, total),
     seconds: round(state.secondsBefore + (at - state.startedAt) / 1000, 1),
-    warnings: [...run.warnings, ...closingWarnings(run, copy, finished, scale)],
+    warnings: [...run.warnings, ...closingWarnings(run, stages, finished, scale)],
     job: { ...job, writeCapacity: state.budget.write[0]!, readCapacity: state.budget.sourceRead },
     estimate: dry && finished ? estimateOf(run, state.budget, total, scale ?? 1) : undefined,
   };

@@ -46,8 +46,7 @@ export const wantsPrune = (job: Job) => job.prune !== false && typeof job.dryRun
 export function pruneObstacle({ job }: Run, stages: StageProgress[]): string | undefined {
   if (job.mode === 'verify') return undefined;
   const { failed, rejected } = tallyOf(stages, 'copy');
-  const { candidates, collisions } = tallyOf(stages, 'match');
-  const { surveyed } = tallyOf(stages, 'survey');
+  const { candidates, collisions, surveyed } = tallyOf(stages, 'match');
   const maxPercent = (typeof job.prune === 'object' ? job.prune.maxPercent : undefined) ?? DEFAULT_MAX_PERCENT;
   if (failed + rejected > 0) return `${failed} failed and ${rejected} rejected items may have rows in the target`;
   if (collisions > 0 && !job.accept.includes('collisions')) return 'keys collided';

@@ -50,8 +50,8 @@ export function* groupByKey(lines: string[]): Generator<KeyGroup> {
       const content = text.slice(prefix.length, tab);
       const isNew = content !== lastContent;
       lastContent = content;
+      if (content === SURVEYED ? !isNew : group.produced.length >= (isNew ? 2 : 1) * LINES_PER_KEY) continue;
       if (content === SURVEYED) group.surveyed = text.slice(tab + 1);
-      else if (group.produced.length >= (isNew ? 2 : 1) * LINES_PER_KEY) continue;
       else {
         group.produced.push(text.slice(tab + 1));
         if (isNew) group.contents++;

@@ -10,6 +10,7 @@ export class Meter {
   constructor(
     private readonly services: Services,
     private readonly tally: Tally,
+    private readonly dry: boolean,
   ) {
     this.before = structuredClone(tally);
   }
@@ -19,7 +20,7 @@ export class Meter {
     const gain = (of: (tally: Tally) => number) => of(tally) - of(before);
     const items = {
       Scanned: gain((one) => one.scanned),
-      Written: gain((one) => one.written),
+      Written: this.dry ? 0 : gain((one) => one.written),
       Excluded: gain((one) => one.excluded),
       Rejected: gain((one) => one.rejected),
       Failed: gain((one) => one.failed),

@@ -44,7 +44,7 @@ export class Turn implements Spender, Trouble {
     this.signal = this.ending.signal;
     setMaxListeners(0, this.signal);
     this.savedAt = startedAt;
-    this.meter = new Meter(services, this.tally);
+    this.meter = new Meter(services, this.tally, run.job.dryRun !== false);
     this.tally.turns++;
   }
 

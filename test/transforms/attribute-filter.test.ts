@@ -21,6 +21,7 @@ test.each([
   [{ attribute: 'n', equals: '18446744073709551616' }, 'copied'],
   [{ attribute: 'gift', equals: null }, 'copied'],
   [{ attribute: 'absent', equals: null }, 'excluded'],
+  [{ attribute: 'status?', equals: 'PAID' }, 'copied'],
   [{ attribute: 'constructor', exists: true }, 'excluded'],
   [{ attribute: 'pk', beginsWith: 'T1#' }, 'copied'],
   [
@@ -59,7 +60,24 @@ test.each([
   [{ where: { attribute: 'status', equals: 1, exists: true } }, 'BadArgs'],
   [{ remove: ['pk'] }, 'KeyRedacted'],
   [{ keep: ['stauts'] }, 'UnmatchedPath'],
+  [{ where: { attribute: 'stauts', equals: 'PAID' } }, 'UnmatchedPath'],
+  [{ where: { attribute: 'lines.sku', equals: 'A' } }, 'UnmatchedPath'],
   [{ excludeExpired: true }, 'NoTtl'],
 ])('%j is refused as %s', async (args, code) => {
   await expect(testSample(filter, [order], { args })).rejects.toMatchObject({ name: 'Refusal', code });
+});
+
+test.each([
+  { attribute: 'status', equals: 'a value that no sampled item has' },
+  { attribute: 'a.b', equals: 1 },
+  { attribute: 'rare?', equals: 1 },
+  { attribute: 'rare', exists: true },
+  { attribute: 'rare', exists: false },
+])('the sample does not refuse where %j', async (where) => {
+  await expect(testSample(filter, [{ ...order, 'a.b': 1 }], { args: { where } })).resolves.toBeUndefined();
+});
+
+test('an attribute whose name ends in a question mark can be compared', async () => {
+  const where = { attribute: 'paid?', equals: true };
+  expect((await testTransform(filter, { pk: 'a', 'paid?': true }, { args: { where } })).status).toBe('copied');
 });

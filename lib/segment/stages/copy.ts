@@ -19,6 +19,7 @@ import { failedPages, samplePages, segmentPages } from '../pages';
 import type { Tables } from '../tables';
 import type { Turn } from '../turn';
 import { earlyStop } from './early-stop';
+import { noteInTarget } from './survey';
 
 const MODES: Record<Job['mode'], Mode> = {
   overwrite: (writes, { writer }) => writer.put(writes),
@@ -44,6 +45,7 @@ export async function copy(turn: Turn, { source, target, writer }: Tables): Prom
   const plain = createRunner(setup(run, turn.deadline - clock.now()));
   const runner = job.mode === 'update' ? withUpdateRules(plain, run.source.schema.keys) : plain;
   const context = { job, target, writer, module, runner };
+  const rehearsesPrune = job.dryRun === true && job.prune !== false && job.mode !== 'verify';
 
   return runLoop<WireItem>(turn, {
     pages(wanted) {
@@ -59,6 +61,8 @@ export async function copy(turn: Turn, { source, target, writer }: Tables): Prom
       if (run.target.ttlAttribute) countTtls(turn, entry, run.target.ttlAttribute);
       // A failed item's keys are noted by the run that retries it.
       if (run.notesKeys && (!failed || job.mode === 'verify')) noteKeys(turn, entry);
+      // The real run's survey would find these, and they count towards the total that maxPercent is of.
+      if (rehearsesPrune) for (const { item } of entry.outcome.outputs) noteInTarget(turn, item);
     },
   });
 }
@@ -82,8 +86,10 @@ function noteKeys({ run, tally, checkpointer }: Turn, { item, outcome }: Entry<W
 
 function countTtls({ tally, clock }: Turn, { outcome }: Entry<WireItem>, name: string): void {
   for (const { item } of outcome.outputs) {
-    const seconds = Number(attribute(item, name)?.N);
-    if (seconds > DISTANT_TTL) tally.distantTtls++;
-    else if (seconds < clock.now() / 1000) tally.expiredTtls++;
+    const value = attribute(item, name);
+    const seconds = Number(value?.N);
+    if (seconds > DISTANT_TTL || value?.S) tally.distantTtls++;
+    // Applications write 0 for "never".
+    else if (seconds > 0 && seconds < clock.now() / 1000) tally.expiredTtls++;
   }
 }

@@ -16,7 +16,11 @@ export async function match(turn: Turn): Promise<boolean> {
     let limit = FIRST_COMPACTION;
     for await (const [, lines] of readFiles(turn.store, names)) {
       turn.signal.throwIfAborted();
-      for (const line of lines) if (rounds === 1 || partOf(line, 'match', rounds) === round) slice.push(line);
+      for (const line of lines) {
+        if (rounds === 1) slice.push(line);
+        // A copy, since V8 keeps a whole file in memory for as long as one of its lines is.
+        else if (partOf(line, 'match', rounds) === round) slice.push(Buffer.from(line).toString());
+      }
       if (slice.length > limit) limit = Math.max(limit, 2 * (slice = compact(slice)).length);
     }
     for (const group of groupByKey(slice)) judge(turn, group);
@@ -38,7 +42,9 @@ function judge({ run, tally, checkpointer }: Turn, { contents, produced, surveye
       sourceKeys: sources.map(([source]) => source),
     });
   }
-  if (!surveyed || contents > 0 || !wantsPrune(run.job)) return;
+  if (!surveyed || !wantsPrune(run.job)) return;
+  tally.surveyed++;
+  if (contents > 0) return;
   tally.candidates++;
   if (run.job.mode !== 'verify') return checkpointer.addKeyLine(surveyed);
   const [targetKey] = JSON.parse(surveyed) as Surveyed;

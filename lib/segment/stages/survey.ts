@@ -8,20 +8,22 @@ import { segmentPages } from '../pages';
 import type { Tables } from '../tables';
 import type { Turn } from '../turn';
 
+/** Notes that the target holds `item`, unless `prune.where` puts it out of reach. */
+export function noteInTarget({ run, checkpointer }: Turn, item: WireItem): void {
+  const { prune } = run.job;
+  const { schema } = run.target;
+  const where = typeof prune === 'object' ? prune.where : undefined;
+  if (where && !attribute(item, where.attribute)?.S?.startsWith(where.beginsWith)) return;
+  const cost = writeCost(item, itemSize(item), schema);
+  checkpointer.addKeyLine(surveyedLine(keyText(item, schema.keys), [keyOf(item, schema.keys), cost]));
+}
+
 /** Notes the key of each item in one segment of the target that a prune may delete. */
 export function survey(turn: Turn, { target }: Tables): Promise<boolean> {
-  const { prune } = turn.run.job;
-  const { schema } = turn.run.target;
-  const where = typeof prune === 'object' ? prune.where : undefined;
   return runLoop<WireItem>(turn, {
     pages: (wanted) => segmentPages(turn, target, wanted),
     transform: async (items) => items.map(() => ({ outputs: [] })),
     write: async () => undefined,
-    counted({ item }) {
-      if (where && !attribute(item, where.attribute)?.S?.startsWith(where.beginsWith)) return;
-      turn.tally.surveyed++;
-      const cost = writeCost(item, itemSize(item), schema);
-      turn.checkpointer.addKeyLine(surveyedLine(keyText(item, schema.keys), [keyOf(item, schema.keys), cost]));
-    },
+    counted: ({ item }) => noteInTarget(turn, item),
   });
 }
