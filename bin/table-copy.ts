@@ -1,6 +1,9 @@
 #!/usr/bin/env node
 import { runProgram } from '../lib/cli/program';
 
+// Transforms are loaded here to be checked, and what they print must not spoil the report on stdout.
+globalThis.console = new console.Console(process.stderr);
+
 // A reader that has seen enough, such as `head`, is no fault; and a run must outlive a lost terminal.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => process.exit(error.code === 'EPIPE' ? 0 : 1));
 process.stderr.on('error', () => undefined);

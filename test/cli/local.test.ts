@@ -67,6 +67,22 @@ test('a dry run writes nothing and shows items before and after, unless it print
   expect(dynamo.read('target')).toEqual([]);
 });
 
+test('what a transform prints stays off stdout, and a crashed worker is told of and replaced', async () => {
+  const source = `import { existsSync, writeFileSync } from 'node:fs';
+    console.log('loading');
+    export function transformItem(item) {
+      console.log('working');
+      if (!existsSync('crashed')) writeFileSync('crashed', ''), process.exit(1);
+      return item;
+    }`;
+  writeFileSync(join(cwd, 'noisy.ts'), source);
+  const flags = ['--transforms', '.'];
+  const { report, stderr } = await runLocal(dynamo.endpoint, { ...job, transform: 'noisy' }, { cwd, flags });
+  expect(report).toMatchObject({ status: 'SUCCEEDED', scanned: 30, written: 30 });
+  expect(stderr).toContain('copy-segment function failed with Runtime.ExitError');
+  expect(stderr).not.toContain('working');
+});
+
 test('--copy runs an entry of cdk.json, within its ceilings', async () => {
   pickyFolder(cwd, true);
   const nightly = { ...job, transform: 'picky', transformsDir: '.' };
