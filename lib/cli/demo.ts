@@ -104,7 +104,7 @@ export async function demo(flags: { transform: string; keep?: boolean; json?: bo
     const exports = Object.entries(variables).map(([name, value]) => `${name}=${value}`);
     const command = commandLine(['local'], { ...TABLES, transform, args: JSON.stringify(input.args), dryRun: '100' });
     tell('', `The tables stay at ${endpoint} until Ctrl-C. In another terminal, try:`, '');
-    tell(`env -u AWS_PROFILE ${exports.join(' ')} ${command}`);
+    tell(`unset AWS_PROFILE; export ${exports.join(' ')}`, command);
     await Promise.race([once(process, 'SIGINT'), once(process, 'SIGTERM')]);
   }
   return exitCode;

@@ -1,6 +1,7 @@
 import { BlockList, isIP } from 'node:net';
 import { DescribeTableCommand, DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import { clientConfig } from '../dynamo/sdk-client';
+import { Refusal } from '../job/refusal';
 import { DUMMY_ACCESS } from '../local/run-table-server';
 
 const LOOPBACK = new BlockList();
@@ -19,8 +20,9 @@ export function isLoopback(hostname: string): boolean {
  */
 export async function findHost(table: string): Promise<string> {
   let host = '';
-  const handle = async (request: { hostname: string }) => {
-    host = request.hostname;
+  const handle = async (request: { protocol: string; hostname: string }) => {
+    // `localhost:8000` is a valid URL too, whose protocol is `localhost:`.
+    if (/^https?:$/.test(request.protocol)) host = request.hostname;
     return { response: { statusCode: 200, headers: {}, body: Buffer.from('{}') } };
   };
   const client = new DynamoDBClient({
@@ -28,8 +30,9 @@ export async function findHost(table: string): Promise<string> {
     defaultsMode: 'standard',
     requestHandler: { handle },
   });
-  await client.send(new DescribeTableCommand({ TableName: table })).catch((error: unknown) => {
-    if (!host) throw error;
+  await client.send(new DescribeTableCommand({ TableName: table })).catch((error: NodeJS.ErrnoException) => {
+    if (error.code !== 'ERR_INVALID_URL') throw error;
   });
-  return host;
+  if (host) return host;
+  throw new Refusal('BadEndpoint', 'The DynamoDB endpoint must be a URL such as http://localhost:8000.');
 }

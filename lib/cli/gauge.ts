@@ -35,7 +35,7 @@ function secondsLeft({ report, segments }: Progress, expected: number, itemsPerS
   return Math.max(0, (expected - report.scanned) / itemsPerSecond, ...each);
 }
 
-/** Turns looks at a run into rates: over the last seconds, or over the whole run at a first look. */
+/** Turns looks at a run into rates: over the last seconds, or over the whole run at first. */
 export class Gauge {
   private readonly looks: { at: number; report: Progress['report'] }[] = [];
 
@@ -45,12 +45,13 @@ export class Gauge {
     const last = this.looks.at(-1);
     const between =
       last && now - last.at < CHECKPOINT_SECONDS && isDeepStrictEqual(last.report.capacity, report.capacity);
-    if (!between) this.looks.push({ at: now, report });
-    const at = between ? last.at : now;
-    while (this.looks[1] && this.looks[1].at <= at - WINDOW_SECONDS) this.looks.shift();
-    const oldest = this.looks[0];
-    const since = oldest && at - oldest.at >= Math.min(report.seconds, WINDOW_SECONDS) / 2 ? oldest : undefined;
-    const seconds = since ? at - since.at : report.seconds;
+    const newest = between ? last : { at: now, report };
+    if (!between) this.looks.push(newest);
+    while (this.looks[1] && this.looks[1].at <= newest.at - WINDOW_SECONDS) this.looks.shift();
+    // Over a short span, the lag of the checkpoints would show as a rate above the budget.
+    const [oldest = newest] = this.looks;
+    const since = report.seconds > WINDOW_SECONDS && newest.at - oldest.at >= WINDOW_SECONDS / 2 ? oldest : undefined;
+    const seconds = since ? newest.at - since.at : newest.report.seconds;
     const rate = (count: (report: Progress['report']) => number) =>
       seconds > 0 ? (count(report) - (since ? count(since.report) : 0)) / seconds : 0;
 

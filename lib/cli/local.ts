@@ -1,23 +1,24 @@
 import { assemble } from '../bundle/assemble';
 import { readCopy } from '../bundle/copies';
 import type { CopyConfig } from '../bundle/copy-config';
-import { resolveJob, type Deployment } from '../job/deployment';
+import { resolveJob } from '../job/deployment';
 import { Refusal, quote } from '../job/refusal';
-import type { Job, JobInput } from '../job/schema';
 import { LocalRun, MAX_LAMBDA_SECONDS } from '../local/local-run';
 import { LOCAL_COPY, stateFolder } from '../local/state-folder';
 import { inheritInput, openEarlier } from '../run/earlier-run';
-import { commandLine } from './command-line';
 import { conclude, reportOf } from './conclude';
 import { confirmRemote } from './confirm';
 import type { JobFlags } from './job-flags';
+import { localCopy } from './local-copy';
 import { preview } from './preview';
 import { readJob } from './read-job';
 import { runLocally } from './run-locally';
+import { recordOrigin } from './run-origin';
 import { print } from './terminal';
 
 /** Each running segment is a thread with its own heap. */
 const MAX_LOCAL_CONCURRENCY = 200;
+const UNDEPLOYED: Omit<CopyConfig, 'schedules'> = { deployment: { job: {}, allow: 'anything' } };
 
 export interface LocalFlags extends JobFlags {
   copy?: string;
@@ -37,27 +38,23 @@ function readTimeout(text: string | undefined): number | undefined {
   );
 }
 
-/** The job as Plan will resolve it: bundling needs its transform, and the question its tables. */
-async function foreseeJob(run: LocalRun, deployment: Deployment, input: JobInput): Promise<Job> {
-  const earlierId = input.resume ?? input.retryFailed;
-  if (!earlierId) return resolveJob(deployment, input);
-  return resolveJob(deployment, inheritInput(await openEarlier(run.store, LOCAL_COPY, earlierId), input));
-}
-
 /** `table-copy local` */
 export async function local(flags: LocalFlags): Promise<number> {
   const input = await readJob(flags);
   const lambdaTimeout = readTimeout(flags.lambdaTimeout);
-  const config: Omit<CopyConfig, 'schedules'> =
-    flags.copy === undefined ? { deployment: { job: {}, allow: 'anything' } } : readCopy(flags.copy);
+  const run = await LocalRun.open(stateFolder(flags.state));
+  const earlierId = input.resume ?? input.retryFailed;
+  const earlier = earlierId === undefined ? undefined : await openEarlier(run.store, LOCAL_COPY, earlierId);
+  const { copy, transforms } = recordOrigin(run.state, run.execution, flags, earlier?.state.execution);
+  const config = copy ? readCopy(copy.name, copy.project) : UNDEPLOYED;
   const { deployment, sourceAccess, targetAccess, prices } = config;
 
-  const run = await LocalRun.open(stateFolder(flags.state));
-  const job = await foreseeJob(run, deployment, input);
+  // The job as Plan will resolve it: bundling needs its transform, and the question its tables.
+  const job = resolveJob(deployment, earlier ? inheritInput(earlier, input) : input);
   if ((job.concurrency ?? 0) > MAX_LOCAL_CONCURRENCY) {
     throw new Refusal('BadValue', `concurrency must be at most ${MAX_LOCAL_CONCURRENCY} in a local run.`);
   }
-  const userDir = flags.transforms ?? config.transformsDir;
+  const userDir = transforms ?? config.transformsDir;
   const modules = assemble({ outDir: run.state.code, userDir, names: [job.transform], args: deployment.job.args });
 
   const mode = `${job.mode}${job.prune ? ', with prune' : ''}${job.dryRun ? ', as a dry run' : ''}`;
@@ -74,10 +71,5 @@ export async function local(flags: LocalFlags): Promise<number> {
     const lines = preview(job, modules.get(job.transform)!, access);
     print(...(await lines.catch((error: Error) => [`No items can be shown: ${error.message}`])));
   }
-  const { copy, transforms, state } = flags;
-  const commands = {
-    start: commandLine(['local'], { copy, transforms, state }),
-    errors: commandLine(['errors'], { state }),
-  };
-  return conclude(report, commands, flags.json);
+  return conclude(report, localCopy(flags.state).commands, flags.json);
 }

@@ -13,7 +13,7 @@ import { LambdaFunction } from './lambda-function';
 import { callLiveRun } from './live-run';
 import { connect, storeOn } from './open-store';
 import { RUN_TABLE, serveRunTable } from './run-table-server';
-import { LOCAL_COPY, createStateFolder, type StateFolder } from './state-folder';
+import { LOCAL_COPY, createStateFolder, executionFile, type StateFolder } from './state-folder';
 
 export const MAX_LAMBDA_SECONDS = 900;
 
@@ -115,7 +115,7 @@ export class LocalRun {
   }
 
   private log(extension: string, text: string | Buffer): void {
-    appendFileSync(join(this.state.logs, `${this.execution.split(':').at(-1)}.${extension}`), text);
+    appendFileSync(executionFile(this.state, this.execution, extension), text);
   }
 
   private deploy({ deployment, lambdaTimeout = WORKER.timeoutSeconds, ...access }: LocalStack) {

@@ -28,6 +28,11 @@ export function stateFolder(path: string) {
   };
 }
 
+/** One of the files that an execution leaves in the folder. */
+export function executionFile(state: StateFolder, execution: string, extension: string): string {
+  return join(state.logs, `${execution.split(':').at(-1)}.${extension}`);
+}
+
 /** Makes the folder, private and ignored by git, since cursors and error datasets hold keys of items. */
 export function createStateFolder({ root, bucket, runTable, logs, server }: StateFolder): void {
   try {

@@ -19,7 +19,7 @@ test.concurrent(
     const env = { AWS_PROFILE: 'absent', AWS_USE_FIPS_ENDPOINT: 'true', TABLE_COPY_SECRET: '', npm_command: undefined };
     const running = runCli(['demo', '--keep'], { env, cwd });
     try {
-      const [command] = await heard(running.child, /^env .*\n/m);
+      const [command] = await heard(running.child, /^unset .*\n.*\n/m);
       const { stdout } = await promisify(exec)(command, { cwd, env: { ...process.env } });
       expect(stdout).toMatch(/before and after[^]*Dry run \S+ SUCCEEDED/);
     } finally {

@@ -83,14 +83,17 @@ test('what a transform prints stays off stdout, and a crashed worker is told of 
   expect(stderr).not.toContain('working');
 });
 
-test('--copy runs an entry of cdk.json, within its ceilings', async () => {
-  pickyFolder(cwd, true);
+test('--copy runs an entry of cdk.json, within its ceilings, which also bind a retry from another folder', async () => {
+  pickyFolder(cwd);
   const nightly = { ...job, transform: 'picky', transformsDir: '.' };
   writeFileSync(join(cwd, 'cdk.json'), JSON.stringify({ context: { copies: { nightly } } }));
   const wider = await cli(['local', '--copy', 'nightly', '--transform', 'default']);
   expect(wider).toMatchObject({ code: 2, stderr: expect.stringContaining('allow.transforms') });
   const { stdout } = await cli(['local', '--copy', 'nightly', '--json']);
-  expect(JSON.parse(stdout)).toMatchObject({ status: 'SUCCEEDED', written: 29, job: { transform: 'picky' } });
+  const { runId, ...report } = JSON.parse(stdout);
+  expect(report).toMatchObject({ written: 26, failed: 3, job: { transform: 'picky' } });
+  const retry = ['local', '--state', join(cwd, '.table-copy'), '--retry-failed', runId, '--transform', 'default'];
+  expect(await cli(retry, { cwd: scratchFolder() })).toMatchObject({ code: 2, stderr: wider.stderr });
 });
 
 test.each([
@@ -109,6 +112,11 @@ test.each([
     lines: [expect.stringContaining(cause)],
   });
   expect(dynamo.read('target')).toEqual([]);
+});
+
+test.each(['127.0.0.1:9', 'localhost:9'])('the endpoint %s is refused for want of a protocol', async (endpoint) => {
+  const { code, stderr } = await cli(['local', ...TABLES], { endpoint });
+  expect([code, stderr]).toEqual([2, expect.stringContaining('must be a URL such as')]);
 });
 
 test('with --json, a refusal is JSON too', async () => {

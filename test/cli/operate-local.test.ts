@@ -18,15 +18,15 @@ function whileRunning(title, body) {
     dynamo.createTable('source', numbered(ITEMS));
     dynamo.createTable('target');
     const state = scratchFolder();
-    const start = (input) => runLocal(dynamo.endpoint, input, { state, flags: ['--transforms', transforms] });
+    const start = () => runLocal(dynamo.endpoint, job, { state, flags: ['--transforms', transforms] });
     const cli = (...args) => runCli([...args, '--state', state]);
     const json = async (...args) => JSON.parse((await cli(...args, '--json')).stdout);
-    const running = start(job);
+    const running = start();
     try {
       const [, runId] = await heard(running.child, /Run (\S+) started/);
       await until(() => dynamo.read('target').length > 10);
       await until(async () => (await json('status')).written > 0);
-      const resume = () => start({ resume: runId, writeCapacity: 5000 });
+      const resume = () => runLocal(dynamo.endpoint, { resume: runId, writeCapacity: 5000 }, { state });
       await body({ dynamo, state, running, runId, start, resume, cli, json });
     } finally {
       running.child.kill('SIGKILL');
@@ -57,7 +57,7 @@ whileRunning('after kill -9 a run shows as stopped, and resumes with each error 
 
 whileRunning('a second run is refused with the id of the first, which `stop` then stops', async (run) => {
   const { running, runId, start, cli, json } = run;
-  const second = await start(job);
+  const second = await start();
   expect(second).toMatchObject({ code: 2, stderr: expect.stringContaining(`Run ${runId} is using`) });
   expect(await json('stop')).toMatchObject({ reports: [{ runId, status: 'STOPPED' }] });
   expect((await running).report.status).toBe('STOPPED');
