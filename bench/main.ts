@@ -31,15 +31,20 @@ const program = new Command('npm run bench --')
   .parse();
 const { scale, together } = program.opts();
 
-/** Each row gets a process, so that one's tables and garbage never delay another's server. */
-async function measure({ name }: Row): Promise<Figure[]> {
+/** A row's lines of the table. Each row gets a process, so that one's tables and garbage never delay another's server. */
+async function measure({ name }: Row): Promise<string[]> {
   let figures: Figure[] = [{ measure: 'did not finish; see its error above', value: '', pass: false }];
   const started = Date.now();
   const child = fork(join(__dirname, 'run.js'), [name, '--scale', scale], { env: { ...process.env, BENCH_ROW: name } });
   child.on('message', (message: Figure[]) => (figures = message));
   await once(child, 'close');
-  console.error(`${name}: ${Math.round((Date.now() - started) / 1000)} s`);
-  return figures;
+  const lines = figures.map(({ measure, value, target = '', pass }, line) => {
+    const verdict = pass === undefined ? '' : pass ? 'pass' : '**miss**';
+    return `| ${line === 0 ? `\`${name}\`` : ''} | ${measure} | ${value} | ${target} | ${verdict} |`;
+  });
+  if (figures.some(({ pass }) => pass === false)) process.exitCode = 1;
+  console.error(`${name} took ${Math.round((Date.now() - started) / 1000)} s:\n${lines.join('\n')}`);
+  return lines;
 }
 
 async function main() {
@@ -49,7 +54,7 @@ async function main() {
     ({ name }) => program.args.length === 0 || program.args.some((given) => name.startsWith(given)),
   );
 
-  const results = new Map<Row, Figure[]>();
+  const results = new Map<Row, string[]>();
   const { paced = [], alone = [] } = Object.groupBy(chosen, (row) => (row.paced ? 'paced' : 'alone'));
   let nextStart = Promise.resolve();
   const measureInTurn = async (row: Row) => {
@@ -64,13 +69,7 @@ async function main() {
   const machine = `${availableParallelism()} cores (${cpus()[0].model}, ${process.arch}), ${Math.round(totalmem() / 2 ** 30)} GB`;
   console.log(`${machine}, ${process.platform}, Node.js ${process.versions.node}, scale ${scale}\n`);
   console.log('| row | measure | measured | target | |\n|---|---|---|---|---|');
-  for (const row of chosen) {
-    results.get(row).forEach(({ measure, value, target = '', pass }, line) => {
-      const verdict = pass === undefined ? '' : pass ? 'pass' : '**miss**';
-      console.log(`| ${line === 0 ? `\`${row.name}\`` : ''} | ${measure} | ${value} | ${target} | ${verdict} |`);
-      if (pass === false) process.exitCode = 1;
-    });
-  }
+  console.log(chosen.flatMap((row) => results.get(row)).join('\n'));
 }
 
 const assigned = ROWS.find(({ name }) => name === process.env.BENCH_ROW);
