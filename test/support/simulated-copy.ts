@@ -7,6 +7,7 @@ import type { Report } from '../../lib/run/report';
 import type { Services } from '../../lib/run/services';
 import { Store } from '../../lib/run/store';
 import { copySegment } from '../../lib/segment/worker';
+import { definition } from '../../lib/stack/definition';
 import { unknownTransform } from '../../lib/transform/module';
 import * as passThrough from '../../transforms/default';
 import { memoryDynamo } from './memory-dynamo';
@@ -14,7 +15,8 @@ import { memoryBucket, memoryRunTable } from './memory-stores';
 import { virtualClock } from './virtual-clock';
 
 const STEPS = { plan, copySegment, finalize };
-const RETRIES = 6;
+const RETRIERS = definition({ plan: '', copySegment: '', finalize: '' }).States.Plan.Retry;
+export const LAMBDA_THROTTLED = 'Lambda.TooManyRequestsException';
 
 /**
  * The real Plan, worker and Finalize in this process, on a virtual clock, with the tables `source` and `target` in
@@ -62,35 +64,67 @@ export function simulatedCopy({
     publish: (metrics) => void copy.metrics.push(metrics),
   };
 
-  /** A Task of the state machine, with its retrier. */
-  async function task(execution: string, step: keyof typeof STEPS, request) {
-    for (let attempt = 0; ; attempt++) {
-      if (!running.has(execution)) throw new Error('The execution was stopped.');
+  /** A Task of the state machine, with the definition's retriers. */
+  async function task(alive: () => boolean, step: keyof typeof STEPS, request) {
+    const attempts = new Map();
+    for (;;) {
+      if (!alive()) throw new Error('The execution was stopped.');
       try {
         const result = await copy.invoke(step, request);
         copy.payloads.push(request, result);
         return result;
       } catch (error) {
-        if (['Refusal', 'RunHalted'].includes(error.name) || attempt === RETRIES) throw error;
+        const retrier = RETRIERS.find(({ ErrorEquals }) => ErrorEquals.includes(error.name)) ?? RETRIERS.at(-1);
+        const attempt = attempts.get(retrier) ?? 0;
+        if (attempt === retrier.MaxAttempts) throw error;
+        attempts.set(retrier, attempt + 1);
         copy.crashes.push(error);
-        await clock.sleep(clock.random() * 2000 * 2 ** attempt);
+        const seconds = Math.min(retrier.MaxDelaySeconds, retrier.IntervalSeconds * retrier.BackoffRate ** attempt);
+        await clock.sleep(clock.random() * 1000 * seconds);
       }
     }
   }
 
-  async function stateMachine(execution: string, input) {
-    let step = await task(execution, 'plan', { input, execution });
-    do {
-      const { runId, pass, segments, concurrency } = step;
-      let failed = false;
-      const child = async (segment: number) => {
-        let request = { runId, pass, segment, done: false };
-        while (!request.done && !failed) request = await task(execution, 'copySegment', request);
-      };
-      await pMap(segments, child, { concurrency }).catch(() => (failed = true));
-      step = await task(execution, 'finalize', { execution, pass });
-    } while (step.next === 'map');
-    return reportIn(step);
+  async function eachSegment(alive: () => boolean, { runId, pass, segments, concurrency }) {
+    let failed = false;
+    const child = async (segment: number) => {
+      let request = { runId, pass, segment, done: false };
+      while (!request.done) request = await task(() => alive() && !failed, 'copySegment', request);
+    };
+    const leaveIfThrottled = (error: Error) => (error.name === LAMBDA_THROTTLED ? undefined : Promise.reject(error));
+    await pMap(segments, (one) => child(one).catch(leaveIfThrottled), { concurrency }).catch(() => (failed = true));
+  }
+
+  /** Runs an execution from the state `at`, which it keeps up to date for a Redrive. */
+  function launch(execution: string, at: { state: string; input }) {
+    let stopped = false;
+    const alive = () => !stopped;
+    const states = {
+      plan: async (input) => ({ state: 'map', input: await task(alive, 'plan', { input, execution }) }),
+      map: async (input) => (await eachSegment(alive, input), { state: 'finalize', input }),
+      async finalize({ pass }) {
+        const input = await task(alive, 'finalize', { execution, pass });
+        return { state: input.next, input };
+      },
+    };
+    async function stateMachine() {
+      while (states[at.state]) {
+        const next = await states[at.state](at.input);
+        if (stopped) throw new Error('The execution was stopped.');
+        at = next;
+      }
+      return reportIn(at.input);
+    }
+    /** As StopExecution, with its event lost. */
+    function abandon() {
+      if (!stopped) running.delete(execution);
+      stopped = true;
+    }
+    running.add(execution);
+    const report: Promise<Report> = stateMachine().finally(abandon);
+    report.catch(() => undefined);
+    const stop = async () => (abandon(), reportIn(await copy.invoke('finalize', { execution, ended: 'ABORTED' })));
+    return { execution, report, abandon, stop, redrive: () => launch(execution, at) };
   }
 
   const copy = {
@@ -117,16 +151,7 @@ export function simulatedCopy({
     invoke: (step: keyof typeof STEPS, request) => copy.call(step, request),
 
     /** Starts an execution. Time moves only inside `clock.run`. */
-    start(input = {}) {
-      const execution = `arn:execution:${++executions}`;
-      running.add(execution);
-      const report: Promise<Report> = stateMachine(execution, input).finally(() => running.delete(execution));
-      report.catch(() => undefined);
-      /** As StopExecution, with its event lost. */
-      const abandon = () => void running.delete(execution);
-      const stop = async () => (abandon(), reportIn(await copy.invoke('finalize', { execution, ended: 'ABORTED' })));
-      return { execution, report, abandon, stop };
-    },
+    start: (input = {}) => launch(`arn:execution:${++executions}`, { state: 'plan', input }),
     /** Runs an execution to its report. Rejects if Plan refuses it. */
     run: (input = {}) => clock.run(copy.start(input).report),
     wait: (ms: number) => clock.run(clock.sleep(ms)),

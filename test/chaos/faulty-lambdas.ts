@@ -1,0 +1,189 @@
+import { keyOfLock } from '../../lib/run/records';
+import { serviceError } from '../support/network';
+import { LAMBDA_THROTTLED } from '../support/simulated-copy';
+import { usage } from '../support/usage';
+import type { Dice } from './dice';
+
+/** Chances for each call, or for `duplicate` and `lambdaThrottle` each invocation, when that fault is switched on. */
+export const RATES = {
+  crashBefore: 0.02,
+  crashAfter: 0.02,
+  pause: 0.02,
+  duplicate: 0.15,
+  lambdaThrottle: 0.2,
+  error: 0.04,
+  outage: 0.004,
+  throttle: 0.05,
+  lostResponse: 0.04,
+  delay: 0.02,
+  lateRequest: 0.01,
+  partialBatch: 0.3,
+};
+
+export type FaultName = keyof typeof RATES;
+
+/** A schedule has only so many of these, so that its run can end. */
+const GRAVE = ['crashBefore', 'crashAfter', 'pause', 'duplicate', 'outage'];
+const TABLE_WRITES = ['BatchWriteItem', 'PutItem', 'UpdateItem'];
+const WRITES = [...TABLE_WRITES, 'swap', 'put', 'delete'];
+const NEVER = new Promise<never>(() => {});
+
+export const CRASHED = 'Runtime.ExitError';
+export const TIMED_OUT = 'Sandbox.Timedout';
+export const LOST = 'Lambda.SdkClientException';
+
+export interface FaultPlan {
+  rates: Partial<typeof RATES>;
+  grave: number;
+  timeoutMs: number;
+  /** One certain crash, at this write of the schedule. */
+  crashAt?: { write: number; when: 'crashBefore' | 'crashAfter' };
+}
+
+const reset = () => Object.assign(new Error('socket hang up'), { name: 'TimeoutError', code: 'ECONNRESET' });
+
+/** Gives each of a simulated copy's invocations a clock and a network of its own, on which it can stall or die. */
+export function faultyLambdas(copy, { between, chance, oneOf }: Dice, plan: FaultPlan) {
+  const { clock, services, dynamo } = copy;
+  const seen = {
+    /** How often each fault struck. */
+    faults: {} as Record<string, number>,
+    /** Units by the time at which their request was sent. */
+    sent: usage(),
+    writes: 0,
+    unlockedWrites: 0,
+    alive: new Set(),
+    /** The last invocation to store each file, and when. */
+    stored: new Map<string, { at: number; died(): boolean }>(),
+  };
+  let { grave } = plan;
+  const outages = new Map<string, number>();
+
+  function strikes(name: FaultName, weight = 1): boolean {
+    const isGrave = GRAVE.includes(name);
+    if ((isGrave && grave === 0) || !chance(weight * (plan.rates[name] ?? 0))) return false;
+    if (isGrave) grave--;
+    seen.faults[name] = (seen.faults[name] ?? 0) + 1;
+    return true;
+  }
+
+  function record(operation: string, request, at: number, consumed) {
+    const table = request.TableName ?? Object.keys(request.RequestItems)[0];
+    const kind = TABLE_WRITES.includes(operation) ? 'write' : 'read';
+    seen.sent.uses.push({ at, table, kind, units: [consumed].flat()[0]?.CapacityUnits ?? 0 });
+  }
+
+  const recordOf = ({ pk, sk }) => JSON.parse(copy.runTable.rows.get(pk)?.get(sk)?.body ?? '{}');
+
+  function holdsLock(runId: string) {
+    const { target } = recordOf({ pk: `run#${runId}`, sk: 'plan' });
+    return recordOf(keyOfLock(target.arn)).holder?.runId === runId;
+  }
+
+  function invocation(step: string, request) {
+    const { promise, resolve, reject } = Promise.withResolvers();
+    const life = new AbortController();
+    let dead = false;
+    let pausedUntil = 0;
+    const fail = (name: string) => reject(Object.assign(new Error(name), { name }));
+    const end = () => (life.abort(), seen.alive.delete(life));
+    const die = (name: string) => ((dead = true), end(), fail(name), NEVER);
+
+    /** Nothing reaches a paused invocation until it runs on, nor one that has ended. */
+    async function deliver(outcome: Promise<unknown>) {
+      await outcome.catch(() => undefined);
+      while (clock.now() < pausedUntil) await clock.sleep(pausedUntil - clock.now());
+      return life.signal.aborted ? NEVER : outcome;
+    }
+
+    async function travel(service: string, apply: () => Promise<unknown>) {
+      if (strikes('outage')) outages.set(service, clock.now() + between(1000, 20_000));
+      if (clock.now() < outages.get(service) || strikes('error')) {
+        await clock.sleep(oneOf(10, 10, 10, 5000));
+        throw oneOf(reset(), serviceError('InternalServerError'), serviceError('ExpiredTokenException'));
+      }
+      if (strikes('throttle')) {
+        throw serviceError(oneOf('ProvisionedThroughputExceededException', 'ThrottlingException', 'RequestLimitExceeded'));
+      }
+      if (strikes('lateRequest')) {
+        clock.sleep(between(5000, 9000)).then(apply).catch(() => undefined);
+        await clock.sleep(5000);
+        throw reset();
+      }
+      if (strikes('delay')) await clock.sleep(between(100, 4000));
+      if (!strikes('lostResponse')) return apply();
+      await apply().catch(() => undefined);
+      await clock.sleep(oneOf(1, 1, 5000));
+      throw oneOf(reset(), serviceError('InternalServerError'));
+    }
+
+    async function call(service: string, operation: string, apply: () => Promise<unknown>) {
+      if (life.signal.aborted) return NEVER;
+      const isWrite = WRITES.includes(operation);
+      const certain = isWrite && seen.writes++ === plan.crashAt?.write ? plan.crashAt.when : undefined;
+      // Most calls are a worker's reads and reservations, which would otherwise use up the grave faults.
+      const weight = step !== 'copySegment' ? 1.5 : !isWrite ? 0.1 : service === 'tables' ? 0.3 : 3;
+      if (certain === 'crashBefore' || strikes('crashBefore', weight)) return die(CRASHED);
+      if (certain === 'crashAfter' || strikes('crashAfter', weight)) return Promise.allSettled([apply()]).then(() => die(CRASHED));
+      if (strikes('pause', weight)) {
+        pausedUntil = clock.now() + oneOf(2000, 12_000, 20_000, 60_000, 120_000);
+        // The state machine gives it up and starts its replacement.
+        if (chance(0.8)) fail(LOST);
+      }
+      return deliver(travel(service, apply));
+    }
+
+    const remote = (service: string, methods: string[]) =>
+      Object.fromEntries(
+        methods.map((operation) => [
+          operation,
+          (...args) =>
+            call(service, operation, async () => {
+              const result = await services[service][operation](...args);
+              if (operation === 'put') seen.stored.set(args[0], { at: clock.now(), died: () => dead });
+              return result;
+            }),
+        ]),
+      );
+
+    const client = (operation: string, body) => {
+      const at = clock.now();
+      if (TABLE_WRITES.includes(operation) && !life.signal.aborted && !holdsLock(request.runId)) seen.unlockedWrites++;
+      const partial = operation.startsWith('Batch') && strikes('partialBatch');
+      const network = { latency: dynamo.latency, fault: () => ({ unprocessed: () => partial && chance(0.4) }) };
+      return call('tables', operation, async () => {
+        const response = await dynamo.clientAcross(network)(operation, body).catch((error) => {
+          if (error.name === 'ConditionalCheckFailedException') record(operation, body, at, { CapacityUnits: 1 });
+          throw error;
+        });
+        record(operation, body, at, response.ConsumedCapacity);
+        return response;
+      });
+    };
+
+    const through = {
+      ...services,
+      clock: { ...clock, sleep: (ms: number, signal?: AbortSignal) => deliver(clock.sleep(ms, signal)) },
+      runTable: remote('runTable', ['get', 'list', 'swap', 'extend', 'restart']),
+      bucket: { ...services.bucket, ...remote('bucket', ['put', 'get', 'delete']) },
+      connect: () => client,
+    };
+    seen.alive.add(life);
+    clock.sleep(step === 'copySegment' ? plan.timeoutMs : 300_000, life.signal).then(() => {
+      if (!life.signal.aborted) die(TIMED_OUT);
+    });
+    copy.call(step, request, through).then(resolve, reject).finally(end);
+    return promise;
+  }
+
+  copy.invoke = async (step: string, request) => {
+    if (strikes('lambdaThrottle')) throw Object.assign(new Error('Rate Exceeded.'), { name: LAMBDA_THROTTLED });
+    if (strikes('duplicate')) {
+      const twin = clock.sleep(oneOf(1, 30, 2000, 20_000)).then(() => invocation(step, request));
+      seen.alive.add(twin);
+      twin.catch(() => undefined).finally(() => seen.alive.delete(twin));
+    }
+    return invocation(step, request);
+  };
+  return seen;
+}
