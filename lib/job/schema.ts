@@ -29,7 +29,7 @@ const percentage = z.string().regex(/^(100(\.0+)?|[1-9]\d?(\.\d+)?|0\.\d*[1-9]\d
 const capacity = typed(z.union([z.number().min(0.1).max(10_000_000), percentage]));
 const pruneOptions = z.strictObject({
   maxPercent: typed(z.number().min(0).max(100)).optional(),
-  where: z.strictObject({ attribute: z.string().min(1), beginsWith: z.string().min(1) }).optional(),
+  where: z.strictObject({ attribute: z.string().min(1).max(255), beginsWith: z.string().min(1).max(1024) }).optional(),
 });
 
 const TABLE = 'a table name or ARN';
@@ -63,7 +63,7 @@ export const jobSchema = z.strictObject({
   mode: field(typed(z.enum(MODES)), `one of ${MODES.join(', ')}`, 'How outputs reach the target.'),
   prune: field(
     typed(z.union([z.boolean(), pruneOptions])),
-    'true, false or { maxPercent (0 to 100), where: { attribute, beginsWith } }',
+    'true, false or { maxPercent (0 to 100), where: { attribute, beginsWith (to 1024 characters) } }',
     'Delete target items that this run did not produce.',
   ),
   dryRun: field(
@@ -73,7 +73,11 @@ export const jobSchema = z.strictObject({
   ),
   resume: field(runId, 'a run id', 'Go on from the checkpoints of this run.'),
   retryFailed: field(runId, 'a run id', 'Copy only the items that failed in this run.'),
-  accept: field(z.array(typed(z.enum(RISKS))), `a list out of ${RISKS.join(', ')}`, 'Risks taken by name.'),
+  accept: field(
+    z.array(typed(z.enum(RISKS))).max(RISKS.length),
+    `a list out of ${RISKS.join(', ')}`,
+    'Risks taken by name.',
+  ),
 });
 
 /** What a user gives: any of the fields. */

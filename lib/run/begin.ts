@@ -1,8 +1,10 @@
 import { randomBytes } from 'node:crypto';
 import type { Budget } from '../budget/budget';
+import { Outage } from '../dynamo/faults';
 import { Refusal } from '../job/refusal';
 import type { Pass } from './payloads';
 import { keyOfExecution, keyOfLatest, keyOfLock, keyOfRun, keyOfState, type Run, type State } from './records';
+import type { Services } from './services';
 import { writesNothing } from './sizing';
 import { claimsIn, currentPass } from './stages';
 import type { Store } from './store';
@@ -10,13 +12,20 @@ import type { Store } from './store';
 /** No Lambda lives longer. Later than this, the same ARN is a Redrive of Plan, or a name that is used again. */
 const REPEAT_MS = 15 * 60_000;
 
+/** Whether an earlier attempt at this execution's Plan stored this state. */
+function isRepeat(store: Store, state: State | undefined, execution: string): state is State {
+  return state?.execution === execution && !(state.report && store.clock.now() > state.startedAt + REPEAT_MS);
+}
+
 /** The answer that an earlier attempt at this execution's Plan gave, if one got that far. */
 export async function runUnderWay(store: Store, execution: string): Promise<Pass | undefined> {
   const runId = (await store.get(keyOfExecution(execution)))?.runId;
   const state = runId === undefined ? undefined : await store.get(keyOfState(runId));
-  if (state?.execution !== execution) return undefined;
-  if (state.report && store.clock.now() > state.startedAt + REPEAT_MS) return undefined;
-  return currentPass(store, (await store.openRun(runId!)).run, state);
+  if (!isRepeat(store, state, execution)) return undefined;
+  const { run } = await store.openRun(runId!);
+  // An execution that was stopped during Plan may have lost the lock before its Redrive.
+  const locked = state.report || (await store.get(keyOfLock(run.target.arn)))?.holder?.execution === execution;
+  return locked ? currentPass(store, run, state) : undefined;
 }
 
 /** The same for every attempt at one execution's Plan. */
@@ -31,14 +40,23 @@ export async function runIdFor(store: Store, execution: string, resume: string |
 }
 
 /** Records a new run, or hands a resumed one to this execution. The state comes last: it is what lets workers in. */
-export async function beginRun(store: Store, run: Run, execution: string, budget: Budget): Promise<Pass> {
+export async function beginRun(
+  services: Services,
+  store: Store,
+  run: Run,
+  execution: string,
+  budget: Budget,
+): Promise<Pass> {
   const { runId, expiresAt } = run;
   for (;;) {
     const stored = await store.read(keyOfState(runId));
     const before = stored?.value;
-    if (before?.execution === execution && !before.report) {
-      return currentPass(store, (await store.openRun(runId)).run, before);
+    if (isRepeat(store, stored?.value, execution)) {
+      return currentPass(store, (await store.openRun(runId)).run, stored.value);
     }
+    // A Plan can outlive its execution, and must not reopen a run that nobody will finish. This is no refusal, since
+    // Step Functions may also be slow to admit to an execution that has just begun.
+    if (!(await services.isRunning(execution))) throw new Outage('NotRunning', 'states:DescribeExecution', execution);
     await store.update(keyOfLock(run.target.arn), expiresAt, (lock) => {
       if (lock?.holder?.execution !== execution) throw new Refusal('Locked', 'Another run has taken the target.');
       return writesNothing(run.job) ? undefined : { ...lock, lastWriter: runId };

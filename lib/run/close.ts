@@ -1,6 +1,7 @@
 import pMap from 'p-map';
+import { Refusal } from '../job/refusal';
 import { buildReport } from './build-report';
-import { committedFiles, deleteUncommitted, partName, runFolder } from './files';
+import { committedFiles, partName, runFolder, uncommittedFiles } from './files';
 import { keyOfCheckpoint, keyOfLock, type Checkpoint, type Halt, type Run, type State } from './records';
 import type { Report } from './report';
 import type { Services } from './services';
@@ -37,22 +38,23 @@ async function waitForWorkers(store: Store, run: Run, state: State): Promise<Sta
   }
 }
 
-/** Shuts out workers that never let go, and removes the files that they and their like left uncommitted. */
+/** Shuts out workers that never let go, so that the checkpoints are final. */
 async function fence(store: Store, run: Run, { name, checkpoints }: StageProgress): Promise<void> {
-  const clean = async (checkpoint: Checkpoint, at: number) => {
-    if (checkpoint.heldUntil !== undefined) {
-      const fenced = await store.update(keyOfCheckpoint(run.runId, name, checkpoint.segment), run.expiresAt, (now) =>
-        now?.heldUntil !== undefined && now.epoch === checkpoint.epoch
-          ? { ...now, heldUntil: undefined, openSeries: undefined }
-          : undefined,
-      );
-      checkpoint = checkpoints[at] = fenced!.value;
-    }
-    for (const series of Object.keys(checkpoint.files).map(Number)) {
-      if (series !== checkpoint.openSeries) await deleteUncommitted(store, run.runId, name, checkpoint, series);
-    }
+  const shutOut = async ({ segment, epoch, heldUntil }: Checkpoint, at: number) => {
+    if (heldUntil === undefined) return;
+    const fenced = await store.update(keyOfCheckpoint(run.runId, name, segment), run.expiresAt, (now) =>
+      now?.heldUntil !== undefined && now.epoch === epoch
+        ? { ...now, heldUntil: undefined, staleUntil: now.heldUntil, openSeries: undefined }
+        : undefined,
+    );
+    checkpoints[at] = fenced!.value;
   };
-  await pMap(checkpoints, clean, AT_ONCE);
+  await pMap(checkpoints, shutOut, AT_ONCE);
+}
+
+async function deleteLeftovers(store: Store, run: Run, stages: StageProgress[]): Promise<void> {
+  const leftovers = stages.flatMap(({ name, checkpoints }) => uncommittedFiles(run.runId, name, checkpoints));
+  await pMap(leftovers, (name) => store.deleteFile(name), AT_ONCE);
 }
 
 /** Files of keys are needed only to go on with a run. */
@@ -72,9 +74,15 @@ async function deleteKeyFiles(store: Store, run: Run, stages: StageProgress[]): 
 export async function closeRun(services: Services, store: Store, run: Run, execution: string, when?: 'late') {
   let { state } = await store.openRun(run.runId);
   let stages: StageProgress[] = [];
+  // A bucket that refuses everything must not keep the run from ending, nor its report from saying why.
+  const tolerate = (error: unknown) => {
+    if (!(error instanceof Refusal)) throw error;
+    services.log('error', error.message, { runId: run.runId });
+  };
   if (state.execution === execution && !state.report) {
     stages = await waitForWorkers(store, run, state);
     for (const stage of stages) await fence(store, run, stage);
+    await deleteLeftovers(store, run, stages).catch(tolerate);
     const lastSave = stages.flatMap((one) => one.checkpoints).reduce((last, one) => Math.max(last, one.savedAt), 0);
     const endedAt = when === 'late' ? Math.max(lastSave, state.startedAt) : store.clock.now();
     const report = buildReport(run, state, stages, store.bucket, { at: endedAt, ended: true }) as Report;
@@ -88,9 +96,8 @@ export async function closeRun(services: Services, store: Store, run: Run, execu
   }
   if (state.execution !== execution) return undefined;
   const report = state.report!;
-  // The lock goes first: a bucket that refuses the report must not block the table.
   await releaseLock(store, run.target.arn, execution, run.expiresAt);
-  await store.putFile(`${runFolder(run.runId)}report.json`, `${JSON.stringify(report, null, 2)}\n`);
-  if (report.status === 'SUCCEEDED' && report.failed === 0) await deleteKeyFiles(store, run, stages);
+  await store.putFile(`${runFolder(run.runId)}report.json`, `${JSON.stringify(report, null, 2)}\n`).catch(tolerate);
+  if (report.status === 'SUCCEEDED' && report.failed === 0) await deleteKeyFiles(store, run, stages).catch(tolerate);
   return report;
 }

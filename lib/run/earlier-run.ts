@@ -30,7 +30,12 @@ export function inheritInput({ run, state }: Earlier, input: JobInput): JobInput
   const { segments, prune, retryFailed, ...rest } = asked;
   const inherited = input.resume ? asked : rest;
   const args = inherited.transform === (input.transform ?? inherited.transform) ? inherited.args : {};
-  return { ...inherited, ...input, args: { ...args, ...input.args } };
+  // Changed code is accepted for one resume only, and accepting it takes back none of the run's other risks.
+  const risks = run.job.accept.filter((risk) => risk !== 'changed-transform');
+  const accept = input.accept?.includes('changed-transform')
+    ? [...new Set([...risks, ...input.accept])]
+    : (input.accept ?? (inherited.accept && risks));
+  return { ...inherited, ...input, ...(accept && { accept }), args: { ...args, ...input.args } };
 }
 
 function checkSameTables(run: Run, tables: { source: Table; target: Table }): void {
@@ -52,6 +57,7 @@ const pruneScope = ({ prune }: Job) => prune && (prune === true ? 'all' : (prune
 /** Refuses to go on with a run as anything but the job that it began as. */
 export function checkResume(
   { run, state }: Earlier,
+  given: JobInput,
   now: Pick<Run, 'source' | 'target' | 'code' | 'secret'> & { job: Job },
 ): void {
   const { job } = now;
@@ -62,7 +68,7 @@ export function checkResume(
   for (const field of ['transform', 'mode', 'dryRun', 'retryFailed'] as const) {
     if (job[field] !== run.job[field]) throw changed(run, field, run.job[field] ?? null);
   }
-  if (job.segments !== undefined && job.segments !== (run.input.segments ?? run.job.segments)) {
+  if (given.segments !== undefined && ![run.input.segments, run.job.segments].includes(given.segments)) {
     throw changed(run, 'segments', run.job.segments);
   }
   if (!isDeepStrictEqual(job.args, run.job.args)) {

@@ -51,10 +51,15 @@ export function committedFiles(runId: string, stage: StageName, kind: FileKind, 
   );
 }
 
-/** Deletes what a closed series may have stored without committing it, so that the folder holds each error once. */
-export function deleteUncommitted(store: Store, runId: string, stage: StageName, of: Checkpoint, series: number) {
-  const sequence = of.files[series]!.errors;
-  return store.deleteFile(fileName({ runId, stage, kind: 'errors', segment: of.segment, series, sequence }));
+/** The error files that closed series may have stored without committing them. They hold errors a second time. */
+export function uncommittedFiles(runId: string, stage: StageName, checkpoints: Checkpoint[]): string[] {
+  return checkpoints.flatMap(({ segment, files, openSeries }) =>
+    Object.entries(files)
+      .filter(([series]) => Number(series) !== openSeries)
+      .map(([series, { errors }]) =>
+        fileName({ runId, stage, kind: 'errors', segment, series: Number(series), sequence: errors }),
+      ),
+  );
 }
 
 const READ_AHEAD = 4;

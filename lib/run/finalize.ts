@@ -6,8 +6,8 @@ import type { Services } from './services';
 import { claimsIn, currentPass, nextStage, pendingSegments, readStages } from './stages';
 import { Store } from './store';
 
-/** Each pass adds about 15 events to the execution's history, which holds 25,000. */
-const MAX_PASSES = 1000;
+/** With every retry of Finalize, a pass adds 67 events to the execution's history, which holds 25,000. */
+export const MAX_PASSES = 350;
 /** The most that a Fail state takes as its cause. */
 const MAX_CAUSE = 32_768;
 

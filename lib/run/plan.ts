@@ -40,7 +40,7 @@ export async function plan(services: Services, { execution, ...request }: PlanRe
   const transform = await prepareTransform(services, job);
   const tables = await checkTables(services, job);
   const { source, target } = tables;
-  if (resumed) checkResume(resumed, { job, ...tables, ...transform.fingerprints(resumed.run.runId) });
+  if (resumed) checkResume(resumed, given, { job, ...tables, ...transform.fingerprints(resumed.run.runId) });
   const retried = earlier && !resumed ? await planRetry(store, earlier, tables) : undefined;
   const budget = resolveBudget(deployment, job, source, target);
   const passThrough = isPassThrough(transform.module) && isDeepStrictEqual(source.schema.keys, target.schema.keys);
@@ -83,9 +83,12 @@ export async function plan(services: Services, { execution, ...request }: PlanRe
       expiresAt,
     };
     for (const warning of run.warnings) services.log('warn', warning, { runId });
-    return await beginRun(store, run, execution, budget);
+    return await beginRun(services, store, run, execution, budget);
   } catch (error) {
-    if (error instanceof Refusal) await releaseLock(store, target.arn, execution, expiresAt);
+    // Another attempt at this Plan may have begun the run, whose workers need the lock.
+    if (error instanceof Refusal && !(await runUnderWay(store, execution))) {
+      await releaseLock(store, target.arn, execution, expiresAt);
+    }
     throw error;
   }
 }

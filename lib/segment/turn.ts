@@ -25,6 +25,8 @@ export class Turn implements Spender, Trouble {
   readonly signal: AbortSignal;
   /** The last passing fault, without item data. */
   fault?: string;
+  /** Whether this worker found that the run's execution has ended. */
+  orphaned = false;
   private readonly ending = new AbortController();
   private readonly meter: Meter;
   private confirmedUntil = 0;
@@ -132,6 +134,7 @@ export class Turn implements Spender, Trouble {
     const { execution } = this.state;
     if (await this.services.isRunning(execution)) return;
     await haltRun(this.store, this.run, execution, { status: 'STOPPED', reason: 'The execution was stopped' });
+    this.orphaned = true;
     this.end(new RunHalted('The execution has ended.'));
   }
 }

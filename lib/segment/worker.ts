@@ -1,5 +1,5 @@
 import { Refusal } from '../job/refusal';
-import { haltRun } from '../run/close';
+import { closeRun, haltRun } from '../run/close';
 import { MAX_TURNS, type SegmentRequest, type SegmentResult } from '../run/payloads';
 import type { StageName } from '../run/records';
 import type { Services } from '../run/services';
@@ -89,6 +89,8 @@ async function work(turn: Turn, invocation: Invocation): Promise<boolean> {
   const starved = tables.shares.some((share) => share.starved);
   await Promise.all(tables.shares.map((share) => share.close())).catch((error) => problems.push(error));
   await turn.leave(done, starved).catch((error) => problems.push(error));
+  // Finalize may never hear of the stop, and the run still needs its report.
+  if (turn.orphaned) await closeRun(turn.services, turn.store, turn.run, turn.state.execution);
 
   const real = [...problems, turn.signal.reason].filter((problem) => problem !== TURN_OVER);
   if (real.length > 0) throw real.find((problem) => problem instanceof Refusal) ?? real[0];

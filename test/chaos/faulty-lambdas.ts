@@ -103,10 +103,15 @@ export function faultyLambdas(copy, { between, chance, oneOf }: Dice, plan: Faul
         throw oneOf(reset(), serviceError('InternalServerError'), serviceError('ExpiredTokenException'));
       }
       if (strikes('throttle')) {
-        throw serviceError(oneOf('ProvisionedThroughputExceededException', 'ThrottlingException', 'RequestLimitExceeded'));
+        throw serviceError(
+          oneOf('ProvisionedThroughputExceededException', 'ThrottlingException', 'RequestLimitExceeded'),
+        );
       }
       if (strikes('lateRequest')) {
-        clock.sleep(between(5000, 9000)).then(apply).catch(() => undefined);
+        clock
+          .sleep(between(5000, 9000))
+          .then(apply)
+          .catch(() => undefined);
         await clock.sleep(5000);
         throw reset();
       }
@@ -124,7 +129,8 @@ export function faultyLambdas(copy, { between, chance, oneOf }: Dice, plan: Faul
       // Most calls are a worker's reads and reservations, which would otherwise use up the grave faults.
       const weight = step !== 'copySegment' ? 1.5 : !isWrite ? 0.1 : service === 'tables' ? 0.3 : 3;
       if (certain === 'crashBefore' || strikes('crashBefore', weight)) return die(CRASHED);
-      if (certain === 'crashAfter' || strikes('crashAfter', weight)) return Promise.allSettled([apply()]).then(() => die(CRASHED));
+      if (certain === 'crashAfter' || strikes('crashAfter', weight))
+        return Promise.allSettled([apply()]).then(() => die(CRASHED));
       if (strikes('pause', weight)) {
         pausedUntil = clock.now() + oneOf(2000, 12_000, 20_000, 60_000, 120_000);
         // The state machine gives it up and starts its replacement.
@@ -152,10 +158,12 @@ export function faultyLambdas(copy, { between, chance, oneOf }: Dice, plan: Faul
       const partial = operation.startsWith('Batch') && strikes('partialBatch');
       const network = { latency: dynamo.latency, fault: () => ({ unprocessed: () => partial && chance(0.4) }) };
       return call('tables', operation, async () => {
-        const response = await dynamo.clientAcross(network)(operation, body).catch((error) => {
-          if (error.name === 'ConditionalCheckFailedException') record(operation, body, at, { CapacityUnits: 1 });
-          throw error;
-        });
+        const response = await dynamo
+          .clientAcross(network)(operation, body)
+          .catch((error) => {
+            if (error.name === 'ConditionalCheckFailedException') record(operation, body, at, { CapacityUnits: 1 });
+            throw error;
+          });
         record(operation, body, at, response.ConsumedCapacity);
         return response;
       });

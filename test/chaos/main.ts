@@ -3,7 +3,12 @@ import { runSchedule } from './schedule';
 import { JOBS } from './workload';
 
 const { values } = parseArgs({
-  options: { from: { type: 'string', default: '1' }, count: { type: 'string', default: '1000' }, seed: { type: 'string' }, 'no-sweep': { type: 'boolean' } },
+  options: {
+    from: { type: 'string', default: '1' },
+    count: { type: 'string', default: '1000' },
+    seed: { type: 'string' },
+    'no-sweep': { type: 'boolean' },
+  },
 });
 const from = Number(values.seed ?? values.from);
 const count = values.seed ? 1 : Number(values.count);

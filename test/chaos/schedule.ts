@@ -73,7 +73,6 @@ async function play(seed: number, sweep?: Pick<FaultPlan, 'crashAt'>) {
     const finished = operate(copy, random, input, sweep ? 0 : oneOf(0, 0, 1, 1, 3), count);
     const report = await clock.run(Promise.race([finished, clock.sleep(PATIENCE_MS)]));
     assert.ok(report, 'The run never ended');
-    const endedAt = clock.now();
     // Whatever is stale, late or duplicated gets its chance to do harm.
     do await copy.wait(40_000);
     while (seen.alive.size > 0);
@@ -86,24 +85,35 @@ async function play(seed: number, sweep?: Pick<FaultPlan, 'crashAt'>) {
     for (const [field, value] of Object.entries(expected.counts)) {
       assert.equal(counted[field], value, `The counts: ${field} is ${counted[field]}, not ${value}`);
     }
-    if (!workload.passThrough) assert.equal(report.metrics.seen ?? 0, report.scanned - report.failed, 'The counts: metric');
+    if (!workload.passThrough)
+      assert.equal(report.metrics.seen ?? 0, report.scanned - report.failed, 'The counts: metric');
     const { report: stored } = await clock.run(readProgress(copy.store, report.runId));
     assert.equal(stored.status, report.status, `The stored report: ${stored.status}, not ${report.status}`);
 
     const lines = await copy.errors(report.runId);
     assertSame('The error dataset', idsOf(lines), expected.errors);
     const codes = Object.entries(report.errors).flatMap(([code, times]) => Array(times).fill(code));
-    assertSame('The counts: errors', codes, lines.map((line) => line.code));
-    assertSame('The errors folder', idsOf(folderLines(report.runId, endedAt)), expected.errors);
-    for (const stage of (await clock.run(copy.store.get(keyOfState(report.runId)))).stages) count(`stage ${stage.name}`);
+    assertSame(
+      'The counts: errors',
+      codes,
+      lines.map((line) => line.code),
+    );
+    assertSame('The errors folder', idsOf(folderLines(report.runId)), expected.errors);
+    for (const stage of (await clock.run(copy.store.get(keyOfState(report.runId)))).stages)
+      count(`stage ${stage.name}`);
     return report;
   }
 
   /** Without a file that a stale worker stored once the run had ended, if it died before it could take it back. */
-  function folderLines(runId: string, endedAt: number) {
+  function folderLines(runId: string) {
     return [...copy.bucket.files]
       .filter(([file]) => file.startsWith(errorFolder(runId)))
-      .flatMap(([, text]) => text.trimEnd().split('\n').map((line) => JSON.parse(line)));
+      .flatMap(([, text]) =>
+        text
+          .trimEnd()
+          .split('\n')
+          .map((line) => JSON.parse(line)),
+      );
   }
 
   const report = await runAndCheck({}, workload.source);
@@ -117,12 +127,18 @@ async function play(seed: number, sweep?: Pick<FaultPlan, 'crashAt'>) {
   assert.equal(seen.unlockedWrites, 0, `The lock: ${seen.unlockedWrites} writes were sent without it`);
   seen.sent.uses.sort((a, b) => a.at - b.at);
   let peak = 0;
-  for (const [table, kind] of [['source', 'read'], [target, 'read'], [target, 'write']] as const) {
+  for (const [table, kind] of [
+    ['source', 'read'],
+    [target, 'read'],
+    [target, 'write'],
+  ] as const) {
     const share = seen.sent.peak(table, kind) / (10 * budget[`${kind}Capacity`]);
     assert.ok(share <= 1.05, `The budget: ${table} had ${Math.round(100 * share)}% of its ${kind} units in 10 s`);
     peak = Math.max(peak, share);
   }
-  const foreign = copy.crashes.find((error) => ![CRASHED, TIMED_OUT, LOST, LAMBDA_THROTTLED, 'Outage'].includes(error.name));
+  const foreign = copy.crashes.find(
+    (error) => ![CRASHED, TIMED_OUT, LOST, LAMBDA_THROTTLED, 'Outage'].includes(error.name),
+  );
   assert.ifError(foreign);
   assert.doesNotMatch(JSON.stringify([copy.logs, copy.payloads, copy.metrics]), /tenant\d/, 'Item data got out');
   const { writes } = seen;
