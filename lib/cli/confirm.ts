@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { createInterface } from 'node:readline/promises';
 import { Refusal, quote } from '../job/refusal';
 import { findHost, isLoopback } from './find-host';
@@ -6,10 +7,11 @@ import { row, tell } from './terminal';
 async function agrees(question: string): Promise<boolean> {
   const terminal = createInterface({ input: process.stdin, output: process.stderr });
   // Ctrl-C and Ctrl-D close the terminal without an answer.
-  const closed = new Promise<string>((resolve) => terminal.once('close', () => resolve('')));
-  const answer = await Promise.race([terminal.question(question), closed]).catch(() => '');
+  const closed = once(terminal, 'close').then(() => undefined);
+  const answer = await Promise.race([terminal.question(question), closed]).catch(() => undefined);
   terminal.close();
-  return /^y(es)?$/i.test(answer.trim());
+  if (answer === undefined) tell('');
+  return /^\s*y(es)?\s*$/i.test(answer ?? '');
 }
 
 /**

@@ -9,7 +9,7 @@ const CHECKPOINT_SECONDS = WORKER.checkpointMs / 1000 + 1;
 /** How a run is getting on. A field is absent while it cannot be known. */
 export interface Reading {
   /** Of the stage in hand, from 0 to 1. */
-  fraction: number;
+  fraction?: number;
   itemsPerSecond?: number;
   /** The share in use of whichever budget is nearest its limit. */
   budget?: { kind: 'read' | 'write'; share: number };
@@ -73,7 +73,7 @@ export class Gauge {
     const expected = expectedItems(progress);
     const itemsPerSecond = rate((it) => it.scanned) || undefined;
     return {
-      fraction: expected && bySegments < 1 ? Math.min(0.99, report.scanned / expected) : bySegments,
+      fraction: expected && bySegments < 1 ? Math.min(0.99, report.scanned / expected) : bySegments || undefined,
       itemsPerSecond,
       budget,
       secondsLeft: expected && itemsPerSecond ? secondsLeft(progress, expected, itemsPerSecond) : undefined,

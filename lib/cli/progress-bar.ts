@@ -16,7 +16,7 @@ const STAGES: Record<Progress['stage'], string> = {
 export function progressText({ report, stage }: Progress, reading: Reading): string {
   const { fraction, itemsPerSecond, budget, secondsLeft } = reading;
   const parts = [
-    `${Math.floor(fraction * 100)}%`,
+    fraction !== undefined && `${Math.floor(fraction * 100)}%`,
     stage === 'copy' || report.status !== 'RUNNING' ? `${amount(report.scanned)} items` : STAGES[stage],
     report.failed > 0 && `${amount(report.failed)} failed`,
     itemsPerSecond && `${amount(itemsPerSecond)}/s`,
@@ -43,8 +43,9 @@ export class ProgressBar {
     if (process.stderr.isTTY) {
       const columns = (process.stderr.columns || 80) - 1;
       const width = Math.min(30, Math.max(8, columns - 70));
-      const bar = '█'.repeat(Math.round(reading.fraction * width)).padEnd(width, '░');
-      process.stderr.write(`\r${`${bar} ${text}`.slice(0, columns)}\x1b[K`);
+      const bar = '█'.repeat(Math.round((reading.fraction ?? 0) * width)).padEnd(width, '░');
+      const line = width + text.length < columns ? `${bar} ${text}` : text.slice(0, columns);
+      process.stderr.write(`\r${line}\x1b[K`);
       this.drawn = true;
     } else if (now - this.lastLine >= PIPED_LINE_SECONDS) {
       this.lastLine = now;

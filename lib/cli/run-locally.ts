@@ -26,7 +26,7 @@ export async function runLocally(
       return;
     }
     firstSignal = performance.now();
-    notify('Stopping. Press Ctrl-C again to quit at once; the run can be resumed either way.');
+    notify('Stopping. Press Ctrl-C again to quit at once.');
     run.stop();
   };
   const signals = ['SIGINT', 'SIGTERM', 'SIGHUP'];

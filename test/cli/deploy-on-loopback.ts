@@ -17,7 +17,7 @@ const fault = (name) => Object.assign(new Error(name), { name });
 
 /**
  * The copy `orders` as if deployed: the real definition and bundles behind a server that speaks the Step Functions
- * API, with the run table on dynalite and the bucket on s3rver. `denied` holds the operations to refuse.
+ * API, with the run table on dynalite and the bucket on s3rver.
  */
 export async function deployOnLoopback(deployment, userDir) {
   const dynamo = await startDynamo();
@@ -26,7 +26,6 @@ export async function deployOnLoopback(deployment, userDir) {
   const s3 = new S3rver({ address: '127.0.0.1', port: 0, silent: true, ...buckets });
   const { port } = await s3.run();
   const executions = new Map();
-  const denied = new Set();
 
   async function run(execution, input) {
     const { executionArn, stopping } = execution;
@@ -68,7 +67,6 @@ export async function deployOnLoopback(deployment, userDir) {
     createServer(async (request, response) => {
       const [, operation] = request.headers['x-amz-target'].split('.');
       try {
-        if (denied.has(operation)) throw fault('AccessDeniedException');
         response.end(JSON.stringify(await api[operation](await json(request))));
       } catch ({ name, message }) {
         response.writeHead(400).end(JSON.stringify({ __type: name, message }));
@@ -106,5 +104,5 @@ export async function deployOnLoopback(deployment, userDir) {
     s3.httpServer.closeAllConnections();
     await Promise.all([stepFunctions.close(), s3.close(), dynamo.close()]);
   }
-  return { dynamo, env, executions, denied, close };
+  return { dynamo, env, executions, close };
 }

@@ -37,20 +37,20 @@ test.each([
   [
     'a stale count and no finished segment',
     progress([running(1000, 10)], { expectedItems: 10 }),
-    '0% · 1,000 items · 100/s · 50% of write budget',
+    '1,000 items · 100/s · 50% of write budget',
   ],
   [
     'an index nearer its budget than the table',
     progress([running(1000, 10)], { indexes: { byEmail: 1900 } }),
-    '0% · 1,000 items · 100/s · 95% of write budget',
+    '1,000 items · 100/s · 95% of write budget',
   ],
   [
     'reads nearest their budget',
     progress([running(1000, 10)], { read: 900 }),
-    '0% · 1,000 items · 100/s · 90% of read budget',
+    '1,000 items · 100/s · 90% of read budget',
   ],
   ['a later stage', progress([finished(0)], { stage: 'sort' }), '50% · sorting keys'],
-  ['a run that has just begun', progress([], { seconds: 0 }), '0% · 0 items'],
+  ['a run that has just begun', progress([], { seconds: 0 }), '0 items'],
 ])('a first look at %s', (_, look, text) => {
   expect(progressText(look, new Gauge().read(look, 0))).toBe(text);
 });

@@ -25,7 +25,7 @@ test('a copy prints its report alone on stdout, and keeps its state private and 
   writeFileSync(join(cwd, 'package.json'), '{ "type": "module" }');
   const { code, stdout, stderr } = await cli(['local', ...TABLES]);
   expect(stdout).toMatch(/^Run \S+ SUCCEEDED\n {2}Job +source → target.*\n {2}Scanned +30: 30 copied\n/);
-  expect(stderr).toMatch(/^Run \S+ started\.\n(\d+% · .*\n)*$/);
+  expect(stderr).toMatch(/^Run \S+ started\.\n(.*(items|keys).*\n)*$/);
   expect(code).toBe(0);
   expect(dynamo.read('target')).toEqual(dynamo.read('source'));
   expect(statSync(join(cwd, '.table-copy')).mode & 0o777).toBe(0o700);

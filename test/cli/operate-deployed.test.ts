@@ -1,4 +1,5 @@
 import { runCli } from '../support/run-cli';
+import { startMemoryDynamo } from '../support/start-dynamo';
 import { deployOnLoopback } from './deploy-on-loopback';
 import { heard, numbered, pickyFolder, until } from './fixtures';
 
@@ -13,7 +14,6 @@ beforeAll(async () => {
   await aws.dynamo.createTable('source', numbered(300));
   await aws.dynamo.createTable('target');
 });
-afterEach(() => aws.denied.clear());
 afterAll(() => aws.close());
 
 test('a run is started, shown, stopped, resumed and given more budget, and its errors are read', async () => {
@@ -38,8 +38,10 @@ test.each([
   [[], 1, /FAILED[^]*30 failed[^]*Retry +.* start orders --retry-failed/],
   [['--tolerated-failures', '30'], 0, /SUCCEEDED[^]*269 copied/],
 ])('with only the right to start, %j still ends in the report', async (flags, exitCode, report) => {
-  aws.denied.add('ListTagsForResource');
-  const { code, stdout } = await cli(['start', 'orders', ...flags]);
+  const denying = await startMemoryDynamo({ fault: () => ({ error: 'AccessDeniedException', status: 400 }) });
+  const { code, stdout } = await cli(['start', 'orders', ...flags], { AWS_ENDPOINT_URL_DYNAMODB: denying.endpoint });
+  await denying.close();
+  expect(denying.calls).toEqual({ GetItem: 1 });
   expect([code, stdout]).toEqual([exitCode, expect.stringMatching(report)]);
 });
 
