@@ -13,13 +13,14 @@ import { resolveJob } from '../job/deployment';
 import { Refusal, quote } from '../job/refusal';
 import type { Access } from '../run/settings';
 import { confirmRemote } from './confirm';
-import { flagName } from './job-flags';
+import { readCount } from './read-count';
 import { readJob } from './read-job';
 import { tableRequest } from './table-request';
 import { EXIT, print, printJson, tell } from './terminal';
 
 /** A table that is pre-warmed for much throughput takes a while. */
 const MAX_WAIT_SECONDS = 3600;
+const MAX_WARM_UNITS = 10_000_000;
 
 interface CloneFlags {
   source?: string;
@@ -33,11 +34,8 @@ interface CloneFlags {
 }
 
 function readWarmth(flags: CloneFlags): WarmThroughput | undefined {
-  const [ReadUnitsPerSecond, WriteUnitsPerSecond] = (['warmRead', 'warmWrite'] as const).map((name) => {
-    const text = flags[name];
-    if (text === undefined || /^[1-9]\d{0,7}$/.test(text.trim())) return text === undefined ? text : Number(text);
-    throw new Refusal('BadValue', `${flagName(name)} must be a whole number of units a second, not ${quote(text)}.`);
-  });
+  const ReadUnitsPerSecond = readCount('warmRead', flags.warmRead, MAX_WARM_UNITS);
+  const WriteUnitsPerSecond = readCount('warmWrite', flags.warmWrite, MAX_WARM_UNITS);
   return ReadUnitsPerSecond || WriteUnitsPerSecond ? { ReadUnitsPerSecond, WriteUnitsPerSecond } : undefined;
 }
 

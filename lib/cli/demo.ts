@@ -20,10 +20,11 @@ import { demoOrder } from './demo-orders';
 import { amount } from './figures';
 import { itemDiff } from './item-diff';
 import { previewRunner } from './preview';
+import { readCount } from './read-count';
 import { runLocally } from './run-locally';
 import { EXIT, print, tell } from './terminal';
 
-const ORDERS = 3000;
+const ORDERS = { usual: 3000, most: 100_000 };
 const TABLES = { source: 'orders', target: 'orders-staging' };
 /** Low enough that the budget, not this machine, sets the pace. */
 const BUDGET = { writeCapacity: 500, readCapacity: 500 };
@@ -55,16 +56,24 @@ function isolate(endpoint: string): Record<string, string> {
   return variables;
 }
 
-async function loadOrders(client: WireClient): Promise<void> {
-  for (let from = 0; from < ORDERS; from += 25) {
-    const writes = Array.from({ length: 25 }, (_, n) => ({ PutRequest: { Item: demoOrder(from + n) } }));
+async function loadOrders(client: WireClient, count: number): Promise<void> {
+  for (let from = 0; from < count; from += 25) {
+    const writes = Array.from({ length: Math.min(25, count - from) }, (_, n) => ({
+      PutRequest: { Item: demoOrder(from + n) },
+    }));
     await client('BatchWriteItem', { RequestItems: { [TABLES.source]: writes } });
   }
 }
 
 /** `table-copy demo` */
-export async function demo(flags: { transform: string; keep?: boolean; json?: boolean }): Promise<number> {
+export async function demo(flags: {
+  transform: string;
+  orders?: string;
+  keep?: boolean;
+  json?: boolean;
+}): Promise<number> {
   const { transform } = flags;
+  const orders = readCount('orders', flags.orders, ORDERS.most) ?? ORDERS.usual;
   const input = { ...TABLES, ...BUDGET, transform, args: {}, ...JOBS.get(transform) };
   const server = dynalite({ createTableMs: 0 });
   await once(server.listen(0, '127.0.0.1'), 'listening');
@@ -79,13 +88,13 @@ export async function demo(flags: { transform: string; keep?: boolean; json?: bo
   const run = await LocalRun.open(stateFolder(folder), false);
   const module = assemble({ outDir: run.state.code, names: [transform] }).get(transform)!;
 
-  tell(`Loading ${amount(ORDERS)} sample orders into a DynamoDB emulator on this machine.`);
+  tell(`Loading ${amount(orders)} sample orders into a DynamoDB emulator on this machine.`);
   const client = connect(endpoint);
   await Promise.all(Object.values(TABLES).map((table) => ensureTable(endpoint, table)));
-  await loadOrders(client);
+  await loadOrders(client, orders);
 
   process.off('SIGINT', quit);
-  const report = reportOf(await runLocally(run, { deployment: { job: {}, allow: 'anything' } }, input, ORDERS));
+  const report = reportOf(await runLocally(run, { deployment: { job: {}, allow: 'anything' } }, input, orders));
 
   if (!flags.json && report.status === 'SUCCEEDED') {
     // The transform tells which keys to look up. What is shown is what the run left in the target.

@@ -2,7 +2,7 @@ import { assemble } from '../bundle/assemble';
 import { readCopy } from '../bundle/copies';
 import type { CopyConfig } from '../bundle/copy-config';
 import { resolveJob } from '../job/deployment';
-import { Refusal, quote } from '../job/refusal';
+import { Refusal } from '../job/refusal';
 import { LocalRun, MAX_LAMBDA_SECONDS } from '../local/local-run';
 import { LOCAL_COPY, stateFolder } from '../local/state-folder';
 import { inheritInput, openEarlier } from '../run/earlier-run';
@@ -11,6 +11,7 @@ import { confirmRemote } from './confirm';
 import type { JobFlags } from './job-flags';
 import { localCopy } from './local-copy';
 import { preview } from './preview';
+import { readCount } from './read-count';
 import { readJob } from './read-job';
 import { runLocally } from './run-locally';
 import { recordOrigin } from './run-origin';
@@ -29,19 +30,10 @@ export interface LocalFlags extends JobFlags {
   yes?: boolean;
 }
 
-function readTimeout(text: string | undefined): number | undefined {
-  if (text === undefined) return undefined;
-  if (Number(text) >= 1 && Number(text) <= MAX_LAMBDA_SECONDS) return Number(text);
-  throw new Refusal(
-    'BadValue',
-    `--lambda-timeout must be from 1 to ${MAX_LAMBDA_SECONDS} seconds, not ${quote(text)}.`,
-  );
-}
-
 /** `table-copy local` */
 export async function local(flags: LocalFlags): Promise<number> {
   const input = await readJob(flags);
-  const lambdaTimeout = readTimeout(flags.lambdaTimeout);
+  const lambdaTimeout = readCount('lambdaTimeout', flags.lambdaTimeout, MAX_LAMBDA_SECONDS);
   const run = await LocalRun.open(stateFolder(flags.state));
   const earlierId = input.resume ?? input.retryFailed;
   const earlier = earlierId === undefined ? undefined : await openEarlier(run.store, LOCAL_COPY, earlierId);

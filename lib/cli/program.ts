@@ -36,6 +36,7 @@ function defineProgram(finish: (exitCode: number) => void): Command {
 
   command('demo', 'Copy sample orders on an embedded DynamoDB.')
     .option('--transform <name>', 'A bundled transform.', 'pii-redact')
+    .option('--orders <n>', 'How many to copy. Default: 3000.')
     .option('--keep', 'Go on serving the sample tables afterwards.')
     .action(async (flags) => finish(await (await import('./demo')).demo(flags)));
 

@@ -58,7 +58,7 @@ test('a target that exists is left as it is', async () => {
 
 test.each([
   [[], 'The source table "source" does not exist.\n'],
-  [['--warm-read', 'lots'], '--warm-read must be a whole number of units a second, not "lots".\n'],
+  [['--warm-read', 'lots'], '--warm-read must be a whole number from 1 to 10000000, not "lots".\n'],
 ])('%j without a source is refused', async (flags, stderr) => {
   expect(await clone(...flags)).toMatchObject({ code: 2, stderr });
 });

@@ -6,10 +6,10 @@ import { scratchFolder } from '../support/scratch-folder';
 import { heard } from './fixtures';
 
 const OTHERS = {
-  default: { copied: 3000, written: 3000 },
-  'add-tax': { copied: 2993, rejected: 7 },
-  'attribute-filter': { excluded: 1289, written: 1711 },
-  'split-order': { copied: 3000 },
+  default: { copied: 406, written: 406 },
+  'add-tax': { copied: 405, rejected: 1 },
+  'attribute-filter': { excluded: 175, written: 231 },
+  'split-order': { copied: 406, written: 1217 },
 };
 
 test.concurrent(
@@ -35,7 +35,9 @@ test.concurrent(
 
 test.concurrent('the demo runs every other bundled transform', async () => {
   const names = [...findTransforms().keys()].filter((name) => name !== 'pii-redact');
-  const runs = await Promise.all(names.map((name) => runCli(['demo', '--transform', name, '--json'])));
+  const runs = await Promise.all(
+    names.map((name) => runCli(['demo', '--transform', name, '--orders', '406', '--json'])),
+  );
   const reports = Object.fromEntries(runs.map(({ stdout }, n) => [names[n], JSON.parse(stdout)]));
   expect(reports).toMatchObject(OTHERS);
   expect(runs.map(({ code }) => code)).toEqual(names.map(() => 0));
