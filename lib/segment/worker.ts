@@ -100,6 +100,6 @@ async function work(turn: Turn, invocation: Invocation): Promise<boolean> {
 function checkStalls({ checkpointer, segment }: Turn): void {
   const { count, fault } = checkpointer.checkpoint.stalls;
   if (count <= MAX_STALLS) return;
-  const cause = fault ?? 'each crashed, timed out or ran out of memory';
+  const cause = fault ?? 'each crashed, timed out or ran out of memory, as the Lambda logs will show';
   throw new Refusal('Stalled', `Segment ${segment} got nowhere in ${MAX_STALLS} invocations: ${cause}.`);
 }

@@ -2,8 +2,8 @@ import { readProgress, runIdOf } from '../../lib/run/operate';
 import type { Dice } from './dice';
 
 const MOST_EXECUTIONS = 40;
-/** The ways in which passing faults may use up a run's patience. */
-const GAVE_UP = /^(No worker could start|Segment \d+ got nowhere)/;
+/** The ways in which stops and passing faults may end an execution before its run. */
+const INTERRUPTED = /^(The execution|Another execution|No worker could start|Segment \d+ got nowhere)/;
 
 /**
  * Sees a run through as a user would: stops it `stops` times, with and without the event, and goes on by resume or
@@ -22,7 +22,6 @@ export async function operate(
       .sleep(oneOf(1, 1, 500, 30_000))
       .then(() => copy.invoke('finalize', { execution, ended }))
       .catch(() => undefined);
-  const interrupted = stops > 0;
   let runId: string | undefined;
   let started = copy.start(input);
 
@@ -46,7 +45,7 @@ export async function operate(
       if (ending.name === 'Refusal' && ending.code !== 'Locked') throw ending;
       notify(execution, 'FAILED');
     } else if (ending.scanned !== undefined && !ending.next?.resume) return ending;
-    else if (!interrupted && !GAVE_UP.test(ending.reason) && executions === 1) {
+    else if (!INTERRUPTED.test(ending.reason)) {
       throw new Error(`The run was halted: ${ending.reason}`);
     }
 

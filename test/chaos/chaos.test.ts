@@ -1,0 +1,59 @@
+import { Lane } from '../../lib/budget/ledger';
+import { Store } from '../../lib/run/store';
+import { Journal, RESULT } from '../../lib/segment/journal';
+import { Turn } from '../../lib/segment/turn';
+import { runSchedule } from './schedule';
+
+const SEEDS = Array.from({ length: 30 }, (_, at) => at + 1);
+
+afterEach(() => jest.restoreAllMocks());
+
+test.each(SEEDS)('schedule %i ends with the exact target, counts and errors', async (seed) => {
+  await expect(runSchedule(seed)).resolves.toBeDefined();
+});
+
+test('a seed gives the same schedule every time', async () => {
+  const first = await runSchedule(14);
+  expect(Object.keys(first.faults).length).toBeGreaterThan(5);
+  expect(await runSchedule(14)).toEqual(first);
+});
+
+const { enter } = Journal.prototype;
+
+const MUTATIONS = {
+  'the checkpoint moves ahead of the acknowledgement': () =>
+    jest.spyOn(Journal.prototype, 'enter').mockImplementation(function (...item) {
+      const writes = enter.apply(this, item);
+      // Only where the outcome is always "written", so that a run without faults stays right.
+      if (this.run.job.mode !== 'overwrite') return writes;
+      for (const write of writes) {
+        write.settle(RESULT.written);
+        write.settle = () => undefined;
+      }
+      return writes;
+    }),
+  'a worker never confirms the lock': () =>
+    jest.spyOn(Turn.prototype, 'confirm').mockImplementation(async function () {
+      this.confirmedUntil = Infinity;
+    }),
+  'uncommitted files are left in the bucket': () => jest.spyOn(Store.prototype, 'deleteFile').mockResolvedValue(),
+  'workers do not share the ledger': () =>
+    jest.spyOn(Lane.prototype, 'reserve').mockImplementation(async function () {
+      return this.clock.now();
+    }),
+};
+
+test.each([
+  ['the checkpoint moves ahead of the acknowledgement', /^The target: lacks [1-9]/],
+  ['a worker never confirms the lock', /^The lock: /],
+  ['uncommitted files are left in the bucket', /^The errors folder: /],
+  ['workers do not share the ledger', /^The budget: /],
+])('the suite turns red if %s', async (mutation, complaint) => {
+  MUTATIONS[mutation]();
+  // A run without faults does not show it.
+  if (mutation.includes('acknowledgement')) await runSchedule(1, {});
+  const firstFailure = async () => {
+    for (let seed = 1; seed <= 200; seed++) await runSchedule(seed);
+  };
+  await expect(firstFailure()).rejects.toThrow(complaint);
+});
