@@ -1,9 +1,9 @@
-import { REQUEST_SECONDS } from './share';
+import type { Share } from './share';
 
 /** Splits work into requests that DynamoDB accepts and that are small against the budget; each has at least one. */
-export function batches<T>(all: readonly T[], maxCount: number, budget: number, unitsOf: (one: T) => number): T[][] {
+export function batches<T>(all: readonly T[], maxCount: number, share: Share, unitsOf: (one: T) => number): T[][] {
   // 1,000 units also keep a request far below 16 MB of JSON, and within what a partition takes in a second.
-  const maxUnits = Math.min(1000, budget * REQUEST_SECONDS);
+  const maxUnits = Math.min(1000, share.requestUnits());
   const result: T[][] = [];
   let batch: T[] = [];
   let total = 0;

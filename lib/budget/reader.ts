@@ -5,10 +5,10 @@ import { all } from './all';
 import { batches } from './batches';
 import { Markup } from './markup';
 import type { PacedTable } from './paced-table';
-import { REQUEST_SECONDS } from './share';
 
 const READ_BLOCK = 4096;
-const PAGE_BYTES = 1024 * 1024;
+/** Half of what Scan allows. A parsed page takes several times its size, and a worker holds a few. */
+const PAGE_BYTES = 512 * 1024;
 /** A page is rounded up to a block, which would be a large part of a smaller one. */
 const THRIFTY_BYTES = 10 * READ_BLOCK;
 
@@ -53,7 +53,7 @@ export class Reader {
     const { seen, paced } = this;
     const itemBytes = seen.items ? seen.bytes / seen.items : READ_BLOCK;
     const blockUnits = readUnits(READ_BLOCK, scan.consistent);
-    const affordable = Math.max(1, Math.floor((paced.share.budget() * REQUEST_SECONDS) / blockUnits)) * READ_BLOCK;
+    const affordable = Math.max(1, Math.floor(paced.share.requestUnits() / blockUnits)) * READ_BLOCK;
     const bytes = Math.min(PAGE_BYTES, affordable, Math.max(THRIFTY_BYTES, scan.wanted * itemBytes));
     const limit = Math.max(1, Math.floor(Math.min(bytes / itemBytes, 8 * seen.items)));
 
@@ -97,7 +97,7 @@ export class Reader {
         await this.paced.backOff(attempt);
       }
     };
-    await all(batches(wanted, 100, share.budget(), (one) => this.markup.on(unitsOf(one))).map(fetch));
+    await all(batches(wanted, 100, share, (one) => this.markup.on(unitsOf(one))).map(fetch));
     return found;
   }
 

@@ -4,9 +4,13 @@ import { Pace } from './pace';
 
 /** Reserved time is void this long after it has passed, so idle time never turns into a burst. */
 const EXPIRY_MS = 300;
-/** No request should cost more of its budget than this, in seconds. With the expiry, it is 4.5% of 10 s. */
-export const REQUEST_SECONDS = 0.15;
+/** While the budget does not bind, the workers together buy this much ahead, to save a ledger write per request. */
+const SPARE_MS = 50;
+/** No request should cost more of its budget than this. With the two above, that makes 5% of a 10 s window. */
+const REQUEST_SECONDS = 0.15;
+const MAX_DEBT_MS = 50;
 const MAX_IN_FLIGHT = 64;
+const PARTITION_UNITS = 1000;
 
 /** What a worker's shares have in common. */
 export interface Spender {
@@ -39,6 +43,8 @@ interface Waiter extends Charge {
 export class Share {
   /** Whether the request at the head of the queue is waiting for the budget. */
   starved = false;
+  /** Set while the worker is deep in one partition key. No other can help with that, so it gets a partition's fill. */
+  bottleneck = false;
   private readonly queue: Waiter[] = [];
   private readonly pace: Pace;
   private pumping = false;
@@ -46,17 +52,22 @@ export class Share {
   private onAnswer?: () => void;
   /** What is left of the slot in hand, and the budget at which it was reserved. */
   private slot = { from: 0, to: 0, msPerUnit: 0 };
-  /** Units paid for and not used or, below zero, used and not yet paid for. */
-  private balance = 0;
-  private last = { count: 0, at: 0, quantumMs: 0, spentMs: 0, slack: false };
+  /** Paid for and not used or, below zero, used and not yet paid for. As time, it follows a change of budget. */
+  private balanceMs = 0;
+  private last = { count: 0, at: 0, quantumMs: 0, slack: false };
 
   constructor(
     private readonly lane: Lane,
     private readonly spender: Spender,
     /** Units a second for the whole run. It may change. */
-    readonly budget: () => number,
+    private readonly budget: () => number,
   ) {
     this.pace = new Pace(spender.clock, budget);
+  }
+
+  /** The most that one request should cost. */
+  requestUnits(): number {
+    return Math.min(this.budget() * REQUEST_SECONDS, this.pace.rate / 2);
   }
 
   /** Resolves with the units paid when the request must be sent, at once. Each call needs one `settle`. */
@@ -71,19 +82,24 @@ export class Share {
   settle(paid: number, used: number, throttled: boolean): void {
     this.inFlight--;
     this.onAnswer?.();
-    this.credit(paid - used, paid);
+    this.credit(this.msFor(paid - used), this.msFor(paid));
     this.pace.answered(paid, used, throttled, this.budget() / this.spender.workers());
   }
 
   /** Leaves no debt behind. */
   async close(): Promise<void> {
-    if (this.balance < 0) await this.lane.reserve((-1000 * this.balance) / this.budget(), Number.MAX_SAFE_INTEGER);
-    this.balance = 0;
+    if (this.balanceMs < 0) await this.lane.reserve(-this.balanceMs, Number.MAX_SAFE_INTEGER);
+    this.balanceMs = 0;
   }
 
-  private credit(units: number, atLeast: number): void {
-    const most = Math.max(atLeast, (0.25 * this.budget()) / this.spender.workers());
-    this.balance = Math.min(this.balance + units, Math.max(most, this.balance));
+  private msFor(units: number): number {
+    return (1000 * units) / this.budget();
+  }
+
+  /** Credit is spent later than its slot, so it is kept small: one request's worth, or a quarter second's share. */
+  private credit(ms: number, requestMs: number): void {
+    const most = Math.max(requestMs, 250 / this.spender.workers(), this.balanceMs);
+    this.balanceMs = Math.min(this.balanceMs + ms, most);
   }
 
   private async pump(): Promise<void> {
@@ -116,14 +132,13 @@ export class Share {
     const units = (next.units ??= next.estimate());
     const ms = units * slot.msPerUnit;
     slot.from = Math.max(slot.from, now - EXPIRY_MS);
-    const deepInDebt = -this.balance * slot.msPerUnit > 50;
-    if (slot.from + ms > slot.to + 0.01 || deepInDebt) return this.reserve(next);
-    if (slot.from > now + 1) {
+    if (slot.from + ms > slot.to + ms / 100 + 0.001 || this.balanceMs < -MAX_DEBT_MS) {
+      if (this.balanceMs < this.msFor(units)) return this.reserve(next);
+      this.balanceMs -= this.msFor(units);
+    } else if (slot.from > now + 1) {
       this.starved = true;
       return clock.sleep(slot.from - now, signal);
-    }
-    slot.from += ms;
-    this.last.spentMs += ms;
+    } else slot.from += ms;
     this.inFlight++;
     this.pace.sent(units);
     this.queue.shift();
@@ -135,16 +150,16 @@ export class Share {
     const { clock, signal, deadline } = this.spender;
     const { last, slot } = this;
     const workers = this.spender.workers();
-    if (slot.to > slot.from) this.credit((slot.to - slot.from) / slot.msPerUnit, next.units! - this.balance);
+    if (slot.to > slot.from) this.credit(slot.to - slot.from, this.msFor(next.units!));
     slot.to = slot.from;
     // However many workers there are, together they write to the lane about 200 times a second at most.
     const restMs = last.at + 5 * workers - clock.now();
     if (restMs > 1 && last.count > 8 && !next.alone) return clock.sleep(restMs, signal);
 
     // A second of this worker's share, or more while the others leave the lane free.
-    const fairMs = Math.max(10, 1000 / workers);
+    const fairMs = Math.max(10, 1000 / workers, this.bottleneck ? this.msFor(2 * PARTITION_UNITS) : 0);
     const quantumMs = Math.min(1000, Math.max(fairMs, last.quantumMs * (last.slack ? 2 : 0.5)));
-    const msPerUnit = 1000 / this.budget();
+    const msPerUnit = this.msFor(1);
     const most = Math.min(Math.min(quantumMs, (deadline - clock.now()) / 2) / msPerUnit, this.pace.available());
     let demand = 0;
     let beforeLast = 0;
@@ -153,22 +168,20 @@ export class Share {
       beforeLast = demand;
       demand += waiter.units ??= waiter.estimate();
     }
-    // While the budget does not bind, a little spare time saves a ledger write for each request.
-    const spareMs = last.slack ? Math.min(BACKDATE_MS / workers, 2 * last.spentMs) : 0;
-    const slotMs = Math.max(demand * msPerUnit, spareMs);
-    const settled = Math.min(this.balance, slotMs / msPerUnit);
-    const dueMs = slotMs - settled * msPerUnit;
+    const slotMs = demand * msPerUnit;
+    const settledMs = Math.min(this.balanceMs, slotMs);
+    const spareMs = last.slack ? SPARE_MS / workers : 0;
 
     // A slot after the deadline would be lost, and continuations would queue behind such slots for ever.
-    const start = dueMs > 0 ? await this.lane.reserve(dueMs, deadline - beforeLast * msPerUnit) : clock.now();
+    const start = await this.lane.reserve(slotMs - settledMs + spareMs, deadline - beforeLast * msPerUnit);
     if (start === undefined) {
       this.starved = true;
       return clock.sleep(Math.max(1, deadline - clock.now()), signal);
     }
-    this.balance -= settled;
+    this.balanceMs += spareMs - settledMs;
     const now = clock.now();
-    const from = Math.max(start - Math.min(0, settled) * msPerUnit, now - BACKDATE_MS);
+    const from = Math.max(start - Math.min(0, settledMs), now - BACKDATE_MS);
     this.slot = { from, to: from + slotMs, msPerUnit };
-    this.last = { count: last.count + 1, at: now, quantumMs, spentMs: 0, slack: start < now };
+    this.last = { count: last.count + 1, at: now, quantumMs, slack: start < now };
   }
 }

@@ -1,5 +1,6 @@
 import { DescribeTableCommand, DynamoDBClient, type DynamoDBClientConfig } from '@aws-sdk/client-dynamodb';
 import { fromTemporaryCredentials } from '@aws-sdk/credential-providers';
+import { once } from 'node:events';
 import type { Readable } from 'node:stream';
 import type { Operation, WireClient } from './wire-client';
 
@@ -58,6 +59,9 @@ const EMPTY_OBJECT = Buffer.from('{}');
  */
 export function sdkClient(options: ClientOptions): WireClient {
   const client = new DynamoDBClient({ ...clientConfig(options), maxAttempts: 1, cacheMiddleware: true });
+  for (const unused of ['loggerMiddleware', 'getUserAgentMiddleware']) {
+    client.middlewareStack.remove(unused);
+  }
   client.middlewareStack.add(
     (next) => (args) => {
       const call = (args.input as Carrier)[CALL];
@@ -73,7 +77,11 @@ export function sdkClient(options: ClientOptions): WireClient {
       const result = await next(args);
       const response = result.response as { statusCode: number; body: Readable | Buffer };
       if (response.statusCode === 200) {
-        const chunks = await (response.body as Readable).toArray();
+        const chunks: Buffer[] = [];
+        await once(
+          (response.body as Readable).on('data', (chunk) => chunks.push(chunk)),
+          'end',
+        );
         (args.input as Carrier)[CALL].response = JSON.parse(Buffer.concat(chunks).toString());
         response.body = EMPTY_OBJECT;
       }

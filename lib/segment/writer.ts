@@ -4,8 +4,9 @@ import { batches } from '../budget/batches';
 import { Markup } from '../budget/markup';
 import type { PacedTable, Refused } from '../budget/paced-table';
 import { addCost, weigh, writeCost, type WriteCost } from '../budget/write-cost';
+import { sameValue } from '../item/compare';
 import { keyText } from '../item/keys';
-import type { WireItem } from '../item/wire';
+import type { WireItem, WireValue } from '../item/wire';
 import { RESULT, type Write } from './journal';
 import type { Turn } from './turn';
 
@@ -16,11 +17,14 @@ interface WriteResponse {
   ConsumedCapacity?: ConsumedCapacity | ConsumedCapacity[];
 }
 
+const LONG_STREAK = 500;
+
 const unprocessed = (response: WriteResponse) => Object.values(response.UnprocessedItems ?? {})[0] ?? [];
 
 /** Writes to the target within the write budget or, in a dry run, only adds up what that would cost. */
 export class Writer {
   private readonly markup = new Markup();
+  private streak: { key?: WireValue; items: number } = { items: 0 };
 
   constructor(
     private readonly turn: Turn,
@@ -45,9 +49,17 @@ export class Writer {
 
   private async inBatches(writes: Write[], entryFor: (item: WireItem) => BatchEntry): Promise<void> {
     if (this.pretend(writes)) return;
+    this.watchPartitionKey(writes);
     const { write: budget } = this.turn.state.budget;
     const unitsOf = (write: Write) => this.markup.on(weigh(this.costOf(write), budget));
-    await all(batches(writes, 25, budget[0]!, unitsOf).map((batch) => this.sendBatch(batch, entryFor)));
+    await all(batches(writes, 25, this.paced.share, unitsOf).map((batch) => this.sendBatch(batch, entryFor)));
+  }
+
+  private watchPartitionKey(writes: Write[]): void {
+    const key = writes.at(-1)?.output.item[this.paced.table.schema.keys[0]!.name];
+    const before = sameValue(key, this.streak.key) ? this.streak.items : 0;
+    this.streak = { key, items: before + writes.length };
+    this.paced.share.bottleneck = before > LONG_STREAK;
   }
 
   private async sendBatch(batch: Write[], entryFor: (item: WireItem) => BatchEntry): Promise<void> {
