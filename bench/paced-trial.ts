@@ -46,7 +46,8 @@ export async function pacedTrial(setup: PacedSetup) {
   const targetReads = lookUps + (job.prune ? scanUnits(after) : 0);
   const ideal = Math.max(
     Math.max(scanUnits(source), targetReads) / job.readCapacity,
-    idealWriteSeconds(schema, before, after, job),
+    // Nothing need wait for the last write's units, which matters when they are many seconds' worth.
+    idealWriteSeconds(schema, before, after, job) - (indivisible.write ?? 0) / job.writeCapacity,
   );
 
   const fullest = (kind: 'read' | 'write'): Figure[] => {

@@ -45,7 +45,7 @@ export const pacingRows: Row[] = [
   })),
   pacedRow('mixed-sizes', 830, () => ({ shape: mixed, job: budget(1000, 500) })),
   pacedRow('small-budget', 200, () => ({ job: { ...budget(5), segments: 20, concurrency: 20 } })),
-  pacedRow('huge-items', 3, () => ({
+  pacedRow('huge-items', 4, () => ({
     shape: huge,
     lambdaTimeout: 8,
     job: budget(30, 100),
