@@ -4,8 +4,19 @@ const threads = require('node:worker_threads');
 
 const { Worker } = threads;
 
+/** The heap limits that Lambda's Node.js runtime derives from a function's memory. V8 collects later under higher ones. */
+function heapFlags(memoryMb) {
+  const young = Math.floor(memoryMb / 10);
+  return [`--max-semi-space-size=${young >> 1}`, `--max-old-space-size=${memoryMb - young}`];
+}
+
 function workerProcess(runtime, { workerData, env }) {
-  const child = fork(runtime, { env: { ...env, BENCH_HANDLER: workerData }, stdio: 'pipe' });
+  const execArgv = heapFlags(Number(process.env.BENCH_LAMBDA_MB));
+  const child = fork(runtime, { env: { ...env, BENCH_HANDLER: workerData }, execArgv, stdio: 'pipe' });
+  // The state machine would retry it, and its peak would go unseen.
+  child.on('exit', (_, signal) => {
+    if (signal === 'SIGABRT') throw new Error('A worker ran out of memory.');
+  });
   const exited = new Promise((resolve) => child.on('exit', resolve));
   const terminate = () => {
     child.kill();

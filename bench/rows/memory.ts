@@ -1,3 +1,4 @@
+import { WORKER } from '../../lib/bundle/worker';
 import { mixed, tiny } from '../items';
 import { atMost, show, type Row } from '../row';
 import { FLAT_OUT, trial, type Setup } from '../trial';
@@ -6,23 +7,19 @@ const LIMIT_MB = 256;
 /** The garbage collector alone moves the peak by this much from run to run. */
 const FLAT = 1.25;
 
-/** A worker's peak on a table of `items` and on one ten times as large, each a single segment. */
+/** The peak of the one worker that copies the whole table, as a Lambda of `lambdaMb`. */
+async function peakMb(lambdaMb: number, items: number, { job, ...tables }: Partial<Setup>) {
+  return (await trial({ items, ...tables, lambdaMb, job: { ...FLAT_OUT, segments: 1, ...job } })).workerMb;
+}
+
+/** Whether a worker fits the limit on a table of `items` and on one ten times as large. */
 function memoryRow(name: string, items: number, setup: (items: number) => Partial<Setup>): Row {
   return {
     name,
     async run(scale) {
       const sizes = [1, 10].map((times) => times * Math.ceil(items * scale));
       const peaks: number[] = [];
-      for (const size of sizes) {
-        const { job, ...tables } = setup(size);
-        const outcome = await trial({
-          items: size,
-          ...tables,
-          ownProcess: true,
-          job: { ...FLAT_OUT, segments: 1, ...job },
-        });
-        peaks.push(outcome.workerMb);
-      }
+      for (const size of sizes) peaks.push(await peakMb(LIMIT_MB, size, setup(size)));
       return [
         ...sizes.map((size, n) => atMost(`a worker's peak, ${show(size)} items`, peaks[n], LIMIT_MB, ' MB')),
         atMost('larger ÷ smaller', peaks[1] / peaks[0], FLAT),
@@ -31,13 +28,25 @@ function memoryRow(name: string, items: number, setup: (items: number) => Partia
   };
 }
 
+const orders = () => ({ job: { transform: 'set-field' } });
+
+const defaultSizeRow: Row = {
+  name: 'memory-default-size',
+  async run(scale) {
+    const items = Math.ceil(100_000 * scale);
+    const peak = await peakMb(WORKER.memoryMb, items, orders());
+    return [atMost(`a worker's peak at the default size, ${show(items)} items`, peak, WORKER.memoryMb, ' MB')];
+  },
+};
+
 export const memoryRows: Row[] = [
-  memoryRow('memory-orders', 30_000, () => ({ job: { transform: 'set-field' } })),
+  memoryRow('memory-orders', 25_000, orders),
   memoryRow('memory-mixed-sizes', 1500, () => ({ shape: mixed })),
-  memoryRow('memory-fan-out', 60, (items) => ({ job: { transform: 'fan-out' }, expected: items * 1000 })),
+  memoryRow('memory-fan-out', 100, (items) => ({ job: { transform: 'fan-out' }, expected: items * 1000 })),
   memoryRow('memory-collisions-prune', 100_000, () => ({
     shape: tiny,
     existing: (n) => (n % 20 === 0 ? tiny(n) : undefined),
     job: { transform: 'rekey', prune: true },
   })),
+  defaultSizeRow,
 ];
