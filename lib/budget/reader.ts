@@ -6,11 +6,11 @@ import { batches } from './batches';
 import { Markup } from './markup';
 import type { PacedTable } from './paced-table';
 
-const READ_BLOCK = 4096;
+export const READ_BLOCK = 4096;
 /** Half of what Scan allows. A parsed page takes several times its size, and a worker holds a few. */
 const PAGE_BYTES = 512 * 1024;
 /** A page is rounded up to a block, which would be a large part of a smaller one. */
-const THRIFTY_BYTES = 10 * READ_BLOCK;
+export const THRIFTY_BYTES = 32 * READ_BLOCK;
 
 export function readUnits(bytes: number, consistent: boolean): number {
   return Math.max(1, Math.ceil(bytes / READ_BLOCK)) * (consistent ? 1 : 0.5);

@@ -4,18 +4,15 @@ import { createServices } from './services';
 
 /** The errors whose messages are the product's own sentences. Any other may quote an item. */
 const OWN_ERRORS = new Set(['Refusal', 'RunHalted', 'Outage']);
+const FRAME = /^ {4}at .+:\d+:\d+\)?$/;
 
 function withoutItemData(error: unknown): Error {
   if (error instanceof Error && OWN_ERRORS.has(error.name)) return error;
   const safe = new Error('An unexpected error occurred; its message is withheld because it may hold item data.');
-  const { stack = '', message = '' } = Object(error) as Partial<Error>;
-  const frames = stack.includes(message)
-    ? stack
-        .slice(stack.indexOf(message) + message.length)
-        .split('\n')
-        .slice(1)
-    : [];
-  safe.stack = [String(safe), ...frames.filter((line) => line.startsWith('    at '))].join('\n');
+  const { stack, message } = Object(error) as Partial<Error>;
+  const lines = String(stack).split('\n');
+  const frames = lines.filter((line) => FRAME.test(line) && !String(message).includes(line));
+  safe.stack = [String(safe), ...frames].join('\n');
   return safe;
 }
 

@@ -27,7 +27,7 @@ function closingWarnings(run: Run, stages: StageProgress[], finished: boolean, s
   const ttl = `in the target's TTL attribute ${quote(run.target.ttlAttribute)}`;
   const gone = run.expectedItems - copy.scanned;
   return [
-    finished && copy.written + copy.unchanged + copy.skipped === 0 && 'The run had nothing to write.',
+    finished && copy.written + copy.unchanged + copy.skipped + copy.failed === 0 && 'The run had nothing to write.',
     copy.expiredTtls > 0 && `DynamoDB may delete ${count(copy.expiredTtls, 'item')} with a past time ${ttl}.`,
     copy.distantTtls > 0 &&
       `${count(copy.distantTtls, 'item')} would never expire, with milliseconds or text, not seconds, ${ttl}.`,

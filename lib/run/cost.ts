@@ -1,7 +1,7 @@
 import type { Budget } from '../budget/budget';
+import { READ_BLOCK, THRIFTY_BYTES } from '../budget/reader';
 import type { Run } from './records';
 import type { Report } from './report';
-import { sampleSlices } from './sizing';
 import { tallyOf, type StageProgress } from './stages';
 import type { Tally } from './tally';
 
@@ -30,23 +30,30 @@ export function sampleScale({ job, source }: Run, stages: StageProgress[]): numb
   const { scanned } = tallyOf(stages, 'copy');
   if (typeof job.dryRun !== 'number' || scanned < job.dryRun) return 1;
   if (source.items >= scanned) return source.items / scanned;
-  const { slice = 0, before = 0 } = stages[0]!.checkpoints[0]?.cursor ?? {};
-  return before > 0 ? Math.max(1, (before * sampleSlices(source)) / slice / scanned) : undefined;
+  const { slices = 0, slice = 0, before = 0 } = stages[0]!.checkpoints[0]?.cursor ?? {};
+  return before > 0 ? Math.max(1, (before * slices) / slice / scanned) : undefined;
 }
 
 const TURN_SECONDS = 270;
 
 /** The real run that a dry run stands for. */
 export function estimateOf(run: Run, budget: Budget, total: Tally, scale: number): Report['estimate'] {
-  // From bytes, because a sample's small pages are rounded up more than a real run's.
-  const scanUnits = (scale * total.scannedBytes) / (run.job.consistentRead ? 4096 : 8192);
+  const unitBytes = READ_BLOCK * (run.job.consistentRead ? 1 : 2);
+  // Not the units that it spent, because a sample reads further than it counts.
+  const readOnce = (scale * total.scannedBytes) / unitBytes;
   const targetUnits = scale * total.targetRead;
   const write = total.wouldWrite.map((units) => scale * units);
-  const seconds = Math.max(
-    scanUnits / budget.sourceRead,
+  const targetSeconds = Math.max(
     targetUnits / budget.targetRead,
     ...write.map((units, at) => units / budget.write[at]!),
   );
+  const sourceSeconds = readOnce / budget.sourceRead;
+  const seconds = Math.max(sourceSeconds, targetSeconds);
+  // Behind a slower target, pages are small and each is rounded up. Two are read ahead, and again by the next turn.
+  const pages = (readOnce * unitBytes) / THRIFTY_BYTES;
+  const handovers = run.workers * Math.floor(seconds / TURN_SECONDS);
+  const wasted = targetSeconds > sourceSeconds ? (pages * READ_BLOCK) / 2 + 2 * handovers * THRIFTY_BYTES : 0;
+  const scanUnits = readOnce + wasted / unitBytes;
   const workerSeconds = seconds * run.workers;
   const cost = dollars(run, {
     read: scanUnits + targetUnits,

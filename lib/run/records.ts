@@ -81,7 +81,8 @@ export interface State {
 /** Where a segment goes on. Each stage uses the fields that it needs. */
 export interface Cursor {
   key?: WireItem;
-  /** For a sample: the slice of the table, and the items in the slices before it. */
+  /** For a sample: how finely the table is sliced, the slice, and the items in the slices before it. */
+  slices?: number;
   slice?: number;
   before?: number;
   file?: number;

@@ -2,21 +2,19 @@ import { all } from '../budget/all';
 import type { Reader } from '../budget/reader';
 import type { WireItem } from '../item/wire';
 
+const SLICES = 8;
 /** At half a unit for 4 kB, about 16 MB. */
 const MAX_UNITS = 2000;
 
 /** Reads items from all over a table, within the budget. */
 export class Sampler {
   readonly items: WireItem[] = [];
-  private open: { segment: number; after?: WireItem }[];
+  private open: { segment: number; after?: WireItem }[] = Array.from({ length: SLICES }, (_, segment) => ({ segment }));
 
   constructor(
     private readonly reader: Reader,
     private readonly unitsSpent: () => number,
-    private readonly slices = 8,
-  ) {
-    this.open = Array.from({ length: slices }, (_, segment) => ({ segment }));
-  }
+  ) {}
 
   /** Whether the sample is the entire table. */
   get whole(): boolean {
@@ -28,7 +26,7 @@ export class Sampler {
     while (!this.whole && this.items.length < count && this.unitsSpent() < limit) {
       const wanted = (count - this.items.length) / this.open.length;
       const reads = this.open.map(async (slice) => {
-        const page = await this.reader.scan({ ...slice, segments: this.slices, consistent: false, wanted });
+        const page = await this.reader.scan({ ...slice, segments: SLICES, consistent: false, wanted });
         this.items.push(...page.items);
         return page.last ? [{ ...slice, after: page.last }] : [];
       });

@@ -56,6 +56,3 @@ export function spreadOrder(segments: number, concurrency: number): number[] {
   const stride = Math.ceil(segments / concurrency);
   return Array.from({ length: segments }, (_, segment) => segment).sort((a, b) => (a % stride) - (b % stride) || a - b);
 }
-
-/** A sample walks slices of the table. Where no size is reported, the slices that it finishes tell the size. */
-export const sampleSlices = (source: Table) => (source.items === 0 ? 256 : 16);

@@ -1,15 +1,17 @@
-import type { Reader } from '../budget/reader';
+import { READ_BLOCK, type Reader } from '../budget/reader';
 import { keyOf, keyText } from '../item/keys';
 import { itemSize } from '../item/size';
 import type { WireItem } from '../item/wire';
 import { committedFiles, readFiles, type ErrorLine } from '../run/files';
 import { keyOfCheckpoint } from '../run/records';
-import { sampleSlices, spreadOrder } from '../run/sizing';
 import type { Page } from './journal';
 import type { Turn } from './turn';
 
 type Pages = AsyncGenerator<Page<WireItem>>;
 type Wanted = () => number;
+
+/** Pages are sized as they are charged, since a dry run's estimate comes from that. */
+const charged = (bytes: number) => Math.ceil(bytes / READ_BLOCK) * READ_BLOCK;
 
 async function* scan(turn: Turn, reader: Reader, wanted: Wanted, segment: number, segments: number, after?: WireItem) {
   const { keys } = reader.paced.table.schema;
@@ -18,7 +20,9 @@ async function* scan(turn: Turn, reader: Reader, wanted: Wanted, segment: number
     const { items, bytes, last } = await reader.scan({ segment, segments, after, consistent, wanted: wanted() });
     after = last;
     const end = last && items.length === 0 ? { key: last } : undefined;
-    yield { items, bytes, end, cursorAfter: (at: number) => ({ key: keyOf(items[at]!, keys) }) };
+    const cursorAfter = (at: number) => ({ key: keyOf(items[at]!, keys) });
+    // Not the last page, because a sample has many more of those than the run that it stands for.
+    yield { items, bytes: last ? charged(bytes) : bytes, end, cursorAfter };
   } while (after);
 }
 
@@ -27,21 +31,46 @@ export function segmentPages(turn: Turn, reader: Reader, wanted: Wanted): Pages 
   return scan(turn, reader, wanted, turn.segment, turn.stage.segments, turn.checkpointer.cursor?.key);
 }
 
+const SLICE_ITEMS = 20;
+
+/**
+ * A power of two. Where DynamoDB reports no size, the slices that a sample finishes tell it, so they must be small:
+ * the finest that still hold a few items each.
+ */
+async function sliceCount(turn: Turn, reader: Reader): Promise<number> {
+  if (turn.run.source.items > 0) return 16;
+  const filled = async (slice: number, slices: number) => {
+    let count = 0;
+    for await (const { items } of scan(turn, reader, () => SLICE_ITEMS, slice, slices)) {
+      if ((count += items.length) >= SLICE_ITEMS) return true;
+    }
+    return false;
+  };
+  for (let slices = 2 ** 19; slices > 256; slices /= 4) {
+    // Two, since one may be filled by a single large partition key.
+    if ((await filled(0, slices)) && (await filled(slices / 2, slices))) return slices;
+  }
+  return 256;
+}
+
 /** Exactly `size` items, or the whole table if it has fewer, from slices all over it. */
 export async function* samplePages(turn: Turn, reader: Reader, wanted: Wanted, size: number): Pages {
-  const slices = sampleSlices(turn.run.source);
-  const order = spreadOrder(slices, Math.sqrt(slices));
+  const slices = turn.checkpointer.cursor?.slices ?? (await sliceCount(turn, reader));
+  // An odd step reaches every slice once, and one near the golden ratio keeps them far apart.
+  const step = Math.floor(0.618 * slices) | 1;
   let { slice = 0, before = 0, key } = turn.checkpointer.cursor ?? {};
   let read = turn.tally.scanned;
+  const stillWanted = () => Math.min(wanted(), size - read);
   for (; slice < slices && read < size; [slice, before, key] = [slice + 1, read, undefined]) {
-    const place = { slice, before };
-    for await (const page of scan(turn, reader, () => Math.min(wanted(), size - read), order[slice]!, slices, key)) {
+    const place = { slices, slice, before };
+    for await (const page of scan(turn, reader, stillWanted, ((slice + 1) * step) % slices, slices, key)) {
       const items = page.items.slice(0, size - read);
       read += items.length;
-      yield { items, bytes: page.bytes, cursorAfter: (at) => ({ ...place, ...page.cursorAfter(at) }) };
+      const bytes = items.length && (page.bytes * items.length) / page.items.length;
+      yield { items, bytes, cursorAfter: (at) => ({ ...place, ...page.cursorAfter(at) }) };
       if (read === size) return;
     }
-    yield { items: [], bytes: 0, cursorAfter: () => place, end: { slice: slice + 1, before: read } };
+    yield { items: [], bytes: 0, cursorAfter: () => place, end: { slices, slice: slice + 1, before: read } };
   }
 }
 
@@ -68,7 +97,7 @@ export async function* failedPages(turn: Turn, reader: Reader, wanted: Wanted): 
       const stored = await reader.get(some, run.job.consistentRead);
       const found = some.filter(({ text }) => stored.has(text));
       const items = found.map(({ text }) => stored.get(text)!);
-      const bytes = items.reduce((sum, item) => sum + itemSize(item), 0);
+      const bytes = items.reduce((sum, item) => sum + charged(itemSize(item)), 0);
       line += some.length;
       size = bytes / items.length || size;
       count = Math.ceil(Math.min(100, 4 * count, wanted(), 2 ** 20 / size));

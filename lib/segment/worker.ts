@@ -41,7 +41,7 @@ export async function copySegment(
   const { clock } = services;
   const startedAt = clock.now();
   // Time to hear back from what was sent, and to checkpoint.
-  const margin = Math.min(invocation.remainingMs / 2, Math.max(500, invocation.remainingMs / 10));
+  const margin = Math.min(invocation.remainingMs / 2, Math.max(2000, invocation.remainingMs / 10));
   const deadline = startedAt + invocation.remainingMs - margin;
   const store = new Store(services.runTable, services.bucket, clock);
   const { run, state } = await store.openRun(runId);

@@ -12,25 +12,36 @@ export function changedAttributes(before: WireItem, after: WireItem): string[] {
 
 /**
  * An UpdateItem that makes the changes if the item's key, the changed attributes and those that they depend on are
- * still as they were read, absence included. Undefined if that is too long for DynamoDB.
+ * still as they were read, absence included. Undefined if that is too long for DynamoDB. `byLeaves` compares maps
+ * and lists member by member, which means the same and is longer.
  */
 export function updateRequest(
   before: WireItem,
   after: WireItem,
   keys: KeyAttribute[],
   dependsOn: readonly string[] = Object.keys(before),
+  byLeaves = false,
 ): object | undefined {
   const changed = changedAttributes(before, after);
-  const names = [...new Set([keys[0]!.name, ...changed, ...dependsOn])];
+  const guarded = new Set([keys[0]!.name, ...changed, ...dependsOn]);
+  const names = new Map<string, string>();
   const values: WireValue[] = [];
   // Names and values are users' text, so only placeholders go into the expressions.
-  const name = (text: string) => `#${names.indexOf(text).toString(36)}`;
+  const name = (text: string) => names.get(text) ?? names.set(text, `#${names.size.toString(36)}`).get(text)!;
   const value = (wire: WireValue) => `:${(values.push(wire) - 1).toString(36)}`;
-  if (names.length > MAX_EXPRESSION / 10) return undefined;
+  const equals = (path: string, was: WireValue): string[] => {
+    if (!byLeaves || !(was.M ?? was.L)) return [`${path} = ${value(was)}`];
+    const members = Object.entries((was.M ?? was.L)!);
+    return [
+      `attribute_type(${path}, ${value({ S: was.M ? 'M' : 'L' })})`,
+      `size(${path}) = ${value({ N: String(members.length) })}`,
+      ...members.flatMap(([at, member]) => equals(was.M ? `${path}.${name(at)}` : `${path}[${at}]`, member)),
+    ];
+  };
 
-  const conditions = names.map((one) => {
+  const conditions = [...guarded].flatMap((one) => {
     const was = attribute(before, one);
-    return was ? `${name(one)} = ${value(was)}` : `attribute_not_exists(${name(one)})`;
+    return was ? equals(name(one), was) : `attribute_not_exists(${name(one)})`;
   });
   const sets = changed.filter((one) => attribute(after, one)).map((one) => `${name(one)} = ${value(after[one]!)}`);
   const removes = changed.filter((one) => !attribute(after, one)).map(name);
@@ -41,7 +52,7 @@ export function updateRequest(
     Key: keyOf(before, keys),
     UpdateExpression: [...clause('SET', sets), ...clause('REMOVE', removes)].join(' '),
     ConditionExpression,
-    ExpressionAttributeNames: Object.fromEntries(names.map((one) => [name(one), one])),
+    ExpressionAttributeNames: Object.fromEntries([...names].map(([text, placeholder]) => [placeholder, text])),
     ExpressionAttributeValues: Object.fromEntries(values.map((wire, at) => [`:${at.toString(36)}`, wire])),
   };
 }

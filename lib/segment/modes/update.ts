@@ -10,9 +10,11 @@ async function updateOne(write: Write<WireItem>, { job, target, writer, module, 
   const { schema } = target.paced.table;
   let before = write.entry.item;
   let after = write.output;
+  let byLeaves = false;
   for (let conflicts = 0; ; conflicts++) {
     if (sameItem(before, after.item)) return write.settle(RESULT.unchanged);
-    const request = updateRequest(before, after.item, schema.keys, module.dependsOn);
+    const asWhole = updateRequest(before, after.item, schema.keys, module.dependsOn);
+    const request = (byLeaves && updateRequest(before, after.item, schema.keys, module.dependsOn, true)) || asWhole;
     if (!request) {
       const message = 'The item has too many attributes for one condition; export dependsOn to name those that matter.';
       return write.fail({ code: 'TooManyAttributes', message });
@@ -23,6 +25,8 @@ async function updateOne(write: Write<WireItem>, { job, target, writer, module, 
     if (conflicts > 0) await target.paced.backOff(conflicts);
     const now = (await readStored([write], target, true)).get(after.key);
     if (!now) return write.settle(RESULT.skipped);
+    // dynalite, which serves the demo's tables, finds no two maps or lists equal.
+    byLeaves ||= sameItem(now, before);
     const [outcome] = await runner.run([now]);
     const wanted = after.item;
     const applied = (name: string) => sameValue(attribute(now, name), attribute(wanted, name));

@@ -1,6 +1,5 @@
 import { fingerprint } from '../../item/fingerprint';
 import { keyOf, keyText } from '../../item/keys';
-import { itemSize } from '../../item/size';
 import { attribute, type WireItem } from '../../item/wire';
 import { Refusal, quote } from '../../job/refusal';
 import type { Job } from '../../job/schema';
@@ -57,7 +56,7 @@ export async function copy(turn: Turn, { source, target, writer }: Tables): Prom
     write: (writes) => MODES[job.mode](writes, context),
     review: earlyStop(turn, source, runner),
     counted(entry, failed) {
-      if (job.dryRun !== false) turn.tally.scannedBytes += itemSize(entry.item);
+      if (job.dryRun !== false) turn.tally.scannedBytes += entry.page.bytes / entry.page.items.length;
       if (run.target.ttlAttribute) countTtls(turn, entry, run.target.ttlAttribute);
       // A failed item's keys are noted by the run that retries it.
       if (run.notesKeys && (!failed || job.mode === 'verify')) noteKeys(turn, entry);

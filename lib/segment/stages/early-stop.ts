@@ -1,31 +1,39 @@
 import type { Reader } from '../../budget/reader';
 import { Refusal, quote } from '../../job/refusal';
-import { Sampler } from '../../run/sampler';
+import { spreadOrder } from '../../run/sizing';
 import type { Outcome, TransformRunner } from '../../transform/outcome';
 import type { Turn } from '../turn';
 
 const SUSPICIOUS_FAILURES = 200;
-const PROBE_ITEMS = 100;
-/** Many, since a slice shows only its first partition key if that one has many items. */
-const PROBE_SLICES = 64;
+/** Where else it looks: as many places as the turn has time for, since each may show only one partition key. */
+const MIN_PLACES = 8;
+const MAX_PLACES = 64;
+const ITEMS_PER_PLACE = 20;
+/** Of the whole read budget; a page takes less. */
+const SECONDS_PER_PLACE = 0.5;
 
 const hung = (outcomes: Outcome[]) => outcomes.some(({ failure }) => failure?.code === 'TransformTimeout');
 const worked = (outcomes: Outcome[]) => outcomes.some(({ failure }) => !failure);
 
 /** Halts the run when the transform hangs, or fails on everything. */
-export function earlyStop({ run, tally }: Turn, source: Reader, runner: TransformRunner) {
+export function earlyStop(turn: Turn, source: Reader, runner: TransformRunner) {
+  const { run, tally } = turn;
   const subject = `Transform ${quote(run.job.transform)}`;
   const limit = Math.max(SUSPICIOUS_FAILURES, run.job.toleratedFailures + 1);
   let cleared = tally.failed < tally.scanned;
 
   /** Bad items often lie together, as one tenant's do, so it takes a look at the rest of the table to be sure. */
   async function worksElsewhere(): Promise<boolean> {
-    const sampler = new Sampler(source, () => tally.sourceRead, PROBE_SLICES);
-    await sampler.growTo(PROBE_ITEMS);
-    for (let rest = sampler.items; rest.length > 0; ) {
-      const outcomes = await runner.run(rest);
-      if (worked(outcomes) || hung(outcomes)) return worked(outcomes);
-      rest = rest.slice(outcomes.length);
+    const seconds = (turn.deadline - turn.clock.now()) / 1000;
+    const affordable = Math.floor(seconds / turn.workers() / SECONDS_PER_PLACE);
+    const segments = Math.max(MIN_PLACES, Math.min(MAX_PLACES, affordable));
+    for (const segment of spreadOrder(segments, MIN_PLACES)) {
+      const { items } = await source.scan({ segment, segments, consistent: false, wanted: 1 });
+      for (let at = 0; at < Math.min(items.length, ITEMS_PER_PLACE); ) {
+        const outcomes = await runner.run(items.slice(at, ITEMS_PER_PLACE));
+        if (worked(outcomes) || hung(outcomes)) return worked(outcomes);
+        at += outcomes.length;
+      }
     }
     return false;
   }

@@ -1,0 +1,166 @@
+import { readFileSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { parseCopyConfig } from '../../lib/bundle/copy-config';
+import { demoOrder } from '../../lib/cli/demo-orders';
+import { resolveJob } from '../../lib/job/deployment';
+import { contents, contentsOf } from '../support/copy-of';
+import { runCli } from '../support/run-cli';
+import { scratchFolder } from '../support/scratch-folder';
+import { startDynamo, startMemoryDynamo } from '../support/start-dynamo';
+import { toWire } from '../support/to-wire';
+
+const root = join(__dirname, '../..');
+const read = (file) => readFileSync(join(root, file), 'utf8');
+const page = read('docs/recipes.md');
+const keys = { pk: 'S', sk: 'S' };
+const times = (count, make) => Array.from({ length: count }, (_, n) => make(n));
+
+let dynamo;
+afterEach(() => dynamo?.close());
+
+/** The commands under one heading of the page, as functions that share a state folder and give the JSON printed. */
+function commandsOf(heading) {
+  const section = page.split('\n## ').find((text) => text.startsWith(heading));
+  const more = ['--json', '--state', scratchFolder()];
+  const options = {
+    endpoint: dynamo.endpoint,
+    cwd: root,
+    env: { TABLE_COPY_SECRET: 'a secret that is long enough for pseudonyms' },
+  };
+  return [...section.matchAll(/^npx table-copy (.+)$/gm)].map(([, line]) => async () => {
+    const { stdout } = await runCli([...line.split(' '), ...more], options);
+    return JSON.parse(line.includes('--lines') ? `[${stdout.trim().replaceAll('\n', ',')}]` : stdout);
+  });
+}
+
+test('the page shows every example as it is', () => {
+  const files = readdirSync(join(root, 'examples'), { recursive: true }).filter((file) => file.includes('.'));
+  const shown = [...page.matchAll(/\]\(\.\.\/examples\/([^)]+)\):\n\n```\w+\n(.*?)```/gs)];
+  expect(shown.map(([, file]) => file).sort()).toEqual(files.sort());
+  for (const [, file, text] of shown) expect(text).toBe(read(`examples/${file}`));
+});
+
+test('the props that the page adds for deployment take the input that it says', () => {
+  const job = (name) => JSON.parse(read(`examples/jobs/${name}.json`));
+  const [restore, move] = [...page.matchAll(/`("allow": .+?)`/g)].map(([, text]) => JSON.parse(`{${text}}`));
+  const other = { source: 'app-restore-0902', args: { where: { attribute: 'pk', beginsWith: 'TENANT#9#' } } };
+  const resolve = (props, input) => resolveJob(parseCopyConfig(props).deployment, input);
+  expect(resolve({ ...job('restore-tenant'), ...restore }, other)).toMatchObject(other);
+  expect(resolve({ ...job('move-account'), ...move }, job('cut-over'))).toMatchObject(job('cut-over'));
+  const nightly = parseCopyConfig({ ...job('nightly-staging'), ...JSON.parse(/^\{ "secret".+$/m.exec(page)[0]) });
+  expect(nightly.schedules).toHaveLength(1);
+});
+
+test('nightly production to staging, redacted and pruned', async () => {
+  dynamo = await startMemoryDynamo();
+  const orders = times(400, demoOrder);
+  dynamo.createTable({ name: 'orders', keys }, orders);
+  dynamo.createTable({ name: 'orders-staging', keys });
+  const [rehearse, night] = commandsOf('Nightly');
+  expect(await night()).toMatchObject({ status: 'SUCCEEDED', written: 400 });
+  const before = dynamo.read('orders-staging');
+  const personal = orders.flatMap(({ email, name, phone, address }) => [email.S, name.S, phone.S, address.M.street.S]);
+  const text = JSON.stringify(before);
+  expect(personal.filter((value) => text.includes(value))).toEqual([]);
+  expect(new Set(before.map(({ pk }) => pk.S)).size).toBe(100);
+
+  const erased = orders.slice(0, 4);
+  const changed = orders[50];
+  for (const order of erased) dynamo.remove('orders', order);
+  dynamo.load('orders', [{ ...changed, status: { S: 'RETURNED' } }]);
+  dynamo.uses.length = 0;
+  const counts = { status: 'SUCCEEDED', written: 1, unchanged: 395, pruned: 4 };
+  expect(await rehearse()).toMatchObject(counts);
+  expect(await night()).toMatchObject(counts);
+  const expected = before
+    .filter(({ sk }) => !erased.some((order) => order.sk.S === sk.S))
+    .map((item) => (item.sk.S === changed.sk.S ? { ...item, status: { S: 'RETURNED' } } : item));
+  expect(contents(dynamo.read('orders-staging'))).toEqual(contents(expected));
+  expect(dynamo.units('orders-staging', 'write')).toBe(5);
+});
+
+test('re-keying into a single-table design, verified', async () => {
+  dynamo = await startMemoryDynamo();
+  const order = (n, name = `Customer ${n % 40}`) =>
+    toWire({ orderId: n, customer: { id: n % 40, name }, total: n, lines: [{ sku: 'A' }, { sku: 'B' }] });
+  dynamo.createTable({ name: 'legacy-orders', keys: { orderId: 'N' } }, [...times(120, order), order(7, 'Misspelt')]);
+  dynamo.createTable({ name: 'shop', keys });
+  const [rehearse, copy, verify] = commandsOf('Re-keying');
+  expect(await rehearse()).toMatchObject({ status: 'FAILED', collisions: 1 });
+  expect(dynamo.read('shop')).toEqual([]);
+
+  dynamo.load('legacy-orders', [order(7)]);
+  expect(await copy()).toMatchObject({ status: 'SUCCEEDED', copied: 120, written: 480, collisions: 0 });
+  const profiles = times(40, (id) => ({ pk: `CUSTOMER#${id}`, sk: 'PROFILE', id, name: `Customer ${id}` }));
+  const orders = times(120, (n) => [
+    { pk: `CUSTOMER#${n % 40}`, sk: `ORDER#${n}`, orderId: n, total: n },
+    { pk: `CUSTOMER#${n % 40}`, sk: `ORDER#${n}#LINE#0001`, sku: 'A' },
+    { pk: `CUSTOMER#${n % 40}`, sk: `ORDER#${n}#LINE#0002`, sku: 'B' },
+  ]);
+  expect(contents(dynamo.read('shop'))).toEqual(contentsOf([...profiles, ...orders.flat()]));
+  expect(await verify()).toMatchObject({ status: 'SUCCEEDED', unchanged: 480 });
+});
+
+test('a live backfill', async () => {
+  dynamo = await startDynamo({ tables: { orders: { backups: true } } });
+  const orders = times(140, demoOrder);
+  await dynamo.createTable({ name: 'orders', keys }, orders);
+  const [shipped, deleted, annotated] = orders.filter(({ status }) => status.S === 'PAID');
+  const live = new Map([
+    [shipped.sk.S, { ...shipped, status: { S: 'SHIPPED' } }],
+    [deleted.sk.S, undefined],
+    [annotated.sk.S, { ...annotated, phone: { S: 'new' } }],
+  ]);
+  const waiting = new Set(live.keys());
+  dynamo.fault = async ({ operation, request: { Key } }) => {
+    if (operation !== 'UpdateItem' || !waiting.delete(Key.sk.S)) return;
+    const Item = live.get(Key.sk.S);
+    await dynamo.direct(Item ? 'PutItem' : 'DeleteItem', { TableName: 'orders', ...(Item ? { Item } : { Key }) });
+  };
+  const [rehearse, backfill] = commandsOf('A live backfill');
+  expect(await rehearse()).toMatchObject({ status: 'SUCCEEDED', written: 20 });
+  expect(await backfill()).toMatchObject({ status: 'SUCCEEDED', written: 18, unchanged: 121, skipped: 1 });
+  const expected = orders
+    .flatMap((order) => (live.has(order.sk.S) ? (live.get(order.sk.S) ?? []) : order))
+    .map((order) => (order.status.S === 'PAID' ? { ...order, openSince: order.createdAt } : order));
+  expect(contents(await dynamo.read('orders'))).toEqual(contents(expected));
+  expect(await backfill()).toMatchObject({ written: 0, unchanged: 139 });
+});
+
+test('restoring one tenant', async () => {
+  dynamo = await startDynamo();
+  const restored = [7, 70].flatMap((tenant) => times(50, (n) => ({ pk: `TENANT#${tenant}#${n}`, version: 1 })));
+  const [intact, newer, racing] = [restored[0], { ...restored[1], version: 2 }, { ...restored[2], version: 2 }];
+  const others = restored.slice(60);
+  await dynamo.createTable('app-restore-0701', restored.map(toWire));
+  await dynamo.createTable('app', [intact, newer, ...others].map(toWire));
+  dynamo.fault = ({ request }) => request.Item?.pk.S === racing.pk && dynamo.load('app', [toWire(racing)]);
+  const [restore, differences] = commandsOf('Restoring');
+  expect(await restore()).toMatchObject({ status: 'SUCCEEDED', excluded: 50, written: 47, skipped: 3 });
+  expect(contents(await dynamo.read('app'))).toEqual(
+    contentsOf([intact, newer, racing, ...restored.slice(3, 50), ...others]),
+  );
+  expect((await differences()).map(({ key, paths }) => [key.pk.S, ...paths]).sort()).toEqual([
+    [newer.pk, 'version'],
+    [racing.pk, 'version'],
+  ]);
+});
+
+test('moving a skewed table to another account, with its cut-over', async () => {
+  dynamo = await startMemoryDynamo();
+  const event = (n, more = {}) => toWire({ pk: n % 10 < 3 ? 'large' : `device-${n % 97}`, sk: `${n}`, ...more });
+  dynamo.createTable({ name: 'events', keys }, times(1500, event));
+  dynamo.createTable({ name: 'events-v2', keys });
+  const names = new Set();
+  dynamo.fault = ({ table, request }) =>
+    void (table === 'events-v2' && names.add(request.TableName ?? Object.keys(request.RequestItems)[0]));
+  const [bulk, catchUp, verify] = commandsOf('Moving');
+  expect(await bulk()).toMatchObject({ status: 'SUCCEEDED', written: 1500 });
+
+  dynamo.load('events', [event(1, { seen: true }), event(1500), event(1501)]);
+  dynamo.remove('events', event(2));
+  expect(await catchUp()).toMatchObject({ status: 'SUCCEEDED', written: 3, unchanged: 1498, pruned: 1 });
+  expect(await verify()).toMatchObject({ status: 'SUCCEEDED', unchanged: 1501, job: { prune: true } });
+  expect(contents(dynamo.read('events-v2'))).toEqual(contents(dynamo.read('events')));
+  expect([...names]).toEqual(['arn:aws:dynamodb:eu-west-1:222222222222:table/events-v2']);
+});

@@ -1,0 +1,1 @@
+export const transformItem = (item) => ({ ...item, stamped: true });
