@@ -68,7 +68,8 @@ export class LambdaFunction {
 
   private spawn(): Thread {
     const { runtime, file, env, memoryMb, log } = this.options;
-    const resourceLimits = { maxOldGenerationSizeMb: memoryMb };
+    // Lambda's runtime gives a semi-space a twentieth of the memory, and V8's young generation is three of those.
+    const resourceLimits = { maxOldGenerationSizeMb: 0.9 * memoryMb, maxYoungGenerationSizeMb: 0.15 * memoryMb };
     const worker = new Worker(runtime, { workerData: file, env, resourceLimits, stdout: true, stderr: true });
     worker.stdout.on('data', log);
     worker.stderr.on('data', log);

@@ -2,9 +2,10 @@ import type { Budget } from '../budget/budget';
 import type { Table } from '../dynamo/table';
 import { MAX_CONCURRENCY, MAX_SEGMENTS, type Job } from '../job/schema';
 
-/** A worker meets one partition at a time. At half of that one's limits, others can make up for a slow worker. */
+/** A worker meets one partition at a time. At half of that one's limit, others can make up for a slow worker. */
 const WORKER_WRITE_UNITS = 500;
-const WORKER_READ_UNITS = 1000;
+/** About what the default Lambda's share of a processor can parse and transform. */
+const WORKER_READ_UNITS = 400;
 /** DynamoDB's default quota for a table. */
 const QUOTA = 40_000;
 const SEGMENT_BYTES = 2 * 1024 ** 3;
@@ -35,9 +36,10 @@ function workersFor({ job, budget, source, target, passThrough }: Workload): num
   const writers = Math.ceil(usable(budget.write[0]!, target, 'write') / WORKER_WRITE_UNITS);
   const readers = Math.ceil(usable(budget.sourceRead, source, 'read') / WORKER_READ_UNITS);
   if (writesNothing(job)) return readers;
-  // Every item that a plain copy reads is written. Any other may need to read much more than it writes.
-  if (passThrough && job.mode === 'overwrite') return Math.min(writers, 16 * readers);
-  return Math.max(writers, Math.min(readers, 8 * writers));
+  // Every item that a plain copy reads is written.
+  if (passThrough && job.mode === 'overwrite') return Math.min(writers, 8 * readers);
+  // Any other may read much more than it writes, and one worker has to be writing while others find nothing to.
+  return Math.max(writers, Math.min(readers, 4 * writers), Math.min(4, job.segments ?? 2));
 }
 
 export function sizeRun(workload: Workload, mostWorkers = MAX_CONCURRENCY): { segments: number; concurrency: number } {

@@ -1,0 +1,11 @@
+import http from 'node:http';
+import {hash} from 'node:crypto';
+import {transcode} from 'node:buffer';
+import {sdkClient} from './dynamo/sdk-client';
+const [kind,hold,limit]=process.argv.slice(2);
+const agent=new http.Agent({keepAlive:true});
+const bare=(op,req)=>new Promise((res,rej)=>{const body=Buffer.from(JSON.stringify(req));const r=http.request({host:'127.0.0.1',port:18765,method:'POST',agent,headers:{'x-amz-target':'D.'+op,h:hash('sha256',body),'content-length':body.length}},(x)=>{const c=[];x.on('data',d=>c.push(d)).on('end',()=>{const b=Buffer.concat(c);res(JSON.parse(kind=='trans'?transcode(b,'utf8','utf16le').toString('utf16le'):b.toString()))})});r.on('error',rej);r.end(body)});
+const client=kind=='sdk'?sdkClient({endpoint:'http://127.0.0.1:18765'}):bare;
+(async()=>{let k,n=0,c0;const held=[];do{const p=await client('Scan',{Segment:0,TotalSegments:1,Limit:+limit,ExclusiveStartKey:k});k=p.LastEvaluatedKey;held.push(p);if(held.length>+hold)held.shift();
+const ws=[];for(let i=0;i<p.Items.length;i+=25)ws.push(client('BatchWriteItem',{RequestItems:{t:p.Items.slice(i,i+25).map(Item=>({PutRequest:{Item}}))}}));await Promise.all(ws);n+=p.Items.length;if(!c0&&n>=20000)c0=process.cpuUsage()}while(k&&n<70000);
+const c=process.cpuUsage(c0);console.log(kind,hold,limit,((c.user+c.system)/(n-20000)).toFixed(1),'us',process.memoryUsage().rss>>20);process.exit()})();

@@ -1,0 +1,53 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { faultKind } from '../../lib/dynamo/faults';
+import { sdkClient } from '../../lib/dynamo/sdk-client';
+
+async function clientOf(answer) {
+  const server = createServer(answer).listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  servers.push(server);
+  return sdkClient({ endpoint: `http://127.0.0.1:${server.address().port}` });
+}
+const servers = [];
+afterAll(() => servers.forEach((server) => server.close().closeAllConnections()));
+
+it('carries any JSON there and back, signed, under the operation given', async () => {
+  let headers;
+  const client = await clientOf((request, response) => ((headers = request.headers), request.pipe(response)));
+  const text = `{"Item":{"__proto__":{"S":"é😀${'x'.repeat(200_000)}"},"n":{"N":"1.${'1'.repeat(37)}"}}}`;
+
+  expect(JSON.stringify(await client('PutItem', JSON.parse(text)))).toBe(text);
+  expect(headers).toMatchObject({
+    'x-amz-target': 'DynamoDB_20120810.PutItem',
+    authorization: expect.stringMatching(/^AWS4-HMAC-SHA256 .*x-amz-target/),
+  });
+});
+
+const error =
+  (status, name, message = '') =>
+  (_, response) =>
+    response.writeHead(status).end(JSON.stringify({ __type: `com.amazonaws.dynamodb.v20120810#${name}`, message }));
+const halfAnswer = (response) => response.writeHead(200, { 'content-length': 100 }).write('{"Items":[');
+
+it.concurrent.each([
+  ['a throttle', error(400, 'ThrottlingException'), 'throttled'],
+  ['an account limit', error(400, 'RequestLimitExceeded'), 'throttled'],
+  ['a server error', error(500, 'InternalServerError'), 'passing'],
+  ['a denial', error(400, 'AccessDeniedException'), 'lasting'],
+  ['a disabled key', error(400, 'ValidationException', 'KMS key disabled error'), 'lasting'],
+  ['a bad item', error(400, 'ValidationException', 'Item size has exceeded the maximum'), 'invalid'],
+  ['no answer', () => undefined, 'passing'],
+  ['an answer that stalls', (_, response) => halfAnswer(response), 'passing'],
+  [
+    'an answer that is cut',
+    (_, response) => (halfAnswer(response), setTimeout(() => response.destroy(), 20)),
+    'passing',
+  ],
+])('makes one attempt, and tells the kind of %s', async (_, answer, kind) => {
+  let requests = 0;
+  const client = await clientOf((request, response) => (requests++, answer(request, response)));
+
+  expect(await client('Scan', {}).then(() => 'no fault', faultKind)).toBe(kind);
+  expect(requests).toBe(1);
+});
