@@ -53,8 +53,6 @@ export function faultyLambdas(copy, { between, chance, oneOf }: Dice, plan: Faul
     writes: 0,
     unlockedWrites: 0,
     alive: new Set(),
-    /** The last invocation to store each file, and when. */
-    stored: new Map<string, { at: number; died(): boolean }>(),
   };
   let { grave } = plan;
   const outages = new Map<string, number>();
@@ -83,11 +81,10 @@ export function faultyLambdas(copy, { between, chance, oneOf }: Dice, plan: Faul
   function invocation(step: string, request) {
     const { promise, resolve, reject } = Promise.withResolvers();
     const life = new AbortController();
-    let dead = false;
     let pausedUntil = 0;
     const fail = (name: string) => reject(Object.assign(new Error(name), { name }));
     const end = () => (life.abort(), seen.alive.delete(life));
-    const die = (name: string) => ((dead = true), end(), fail(name), NEVER);
+    const die = (name: string) => (end(), fail(name), NEVER);
 
     /** Nothing reaches a paused invocation until it runs on, nor one that has ended. */
     async function deliver(outcome: Promise<unknown>) {
@@ -143,12 +140,7 @@ export function faultyLambdas(copy, { between, chance, oneOf }: Dice, plan: Faul
       Object.fromEntries(
         methods.map((operation) => [
           operation,
-          (...args) =>
-            call(service, operation, async () => {
-              const result = await services[service][operation](...args);
-              if (operation === 'put') seen.stored.set(args[0], { at: clock.now(), died: () => dead });
-              return result;
-            }),
+          (...args) => call(service, operation, () => services[service][operation](...args)),
         ]),
       );
 

@@ -104,7 +104,6 @@ async function play(seed: number, sweep?: Pick<FaultPlan, 'crashAt'>) {
     return report;
   }
 
-  /** Without a file that a stale worker stored once the run had ended, if it died before it could take it back. */
   function folderLines(runId: string) {
     return [...copy.bucket.files]
       .filter(([file]) => file.startsWith(errorFolder(runId)))
