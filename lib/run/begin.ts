@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import type { Budget } from '../budget/budget';
 import { Outage } from '../dynamo/faults';
 import { Refusal } from '../job/refusal';
+import { checkUnfinished } from './earlier-run';
 import type { Pass } from './payloads';
 import { keyOfExecution, keyOfLatest, keyOfLock, keyOfRun, keyOfState, type Run, type State } from './records';
 import type { Services } from './services';
@@ -54,6 +55,8 @@ export async function beginRun(
     if (isRepeat(store, stored?.value, execution)) {
       return currentPass(store, (await store.openRun(runId)).run, stored.value);
     }
+    // The run may have ended since Plan first looked.
+    if (before) checkUnfinished(before);
     // A Plan can outlive its execution, and must not reopen a run that nobody will finish. This is no refusal, since
     // Step Functions may also be slow to admit to an execution that has just begun.
     if (!(await services.isRunning(execution))) throw new Outage('NotRunning', 'states:DescribeExecution', execution);

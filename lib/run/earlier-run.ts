@@ -54,6 +54,12 @@ function changed(run: Run, field: string, was: unknown): Refusal {
 
 const pruneScope = ({ prune }: Job) => prune && (prune === true ? 'all' : (prune.where ?? 'all'));
 
+export function checkUnfinished({ report }: State): void {
+  if (report?.status === 'SUCCEEDED') {
+    throw new Refusal('Finished', `Run ${report.runId} succeeded, so there is nothing to resume.`);
+  }
+}
+
 /** Refuses to go on with a run as anything but the job that it began as. */
 export function checkResume(
   { run, state }: Earlier,
@@ -61,9 +67,7 @@ export function checkResume(
   now: Pick<Run, 'source' | 'target' | 'code' | 'secret'> & { job: Job },
 ): void {
   const { job } = now;
-  if (state.report?.status === 'SUCCEEDED') {
-    throw new Refusal('Finished', `Run ${run.runId} succeeded, so there is nothing to resume.`);
-  }
+  checkUnfinished(state);
   checkSameTables(run, now);
   for (const field of ['transform', 'mode', 'dryRun', 'retryFailed'] as const) {
     if (job[field] !== run.job[field]) throw changed(run, field, run.job[field] ?? null);

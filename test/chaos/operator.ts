@@ -22,6 +22,8 @@ export async function operate(
       .sleep(oneOf(1, 1, 500, 30_000))
       .then(() => copy.invoke('finalize', { execution, ended }))
       .catch(() => undefined);
+  const rivals = [];
+  const afterRivals = (report) => Promise.all(rivals).then(() => report);
   let runId: string | undefined;
   let started = copy.start(input);
 
@@ -29,7 +31,8 @@ export async function operate(
     const { execution } = started;
     if (stops > 0 && chance(0.3)) {
       count('rival');
-      void clock.sleep(between(50, 15_000)).then(() => copy.start({ dryRun: 3 }));
+      const rival = clock.sleep(between(50, 15_000)).then(() => copy.start({ dryRun: 3 }).report);
+      rivals.push(rival.catch(() => undefined));
     }
     const stopping = stops-- > 0 ? [clock.sleep(oneOf(between(1, 400), between(400, 8000), between(400, 30_000)))] : [];
     const ending = await Promise.race([started.report.catch((error) => error), ...stopping]);
@@ -41,10 +44,10 @@ export async function operate(
       count(heard ? 'stop' : 'stopUnheard');
       if (heard) notify(execution, 'ABORTED');
     } else if (ending instanceof Error) {
-      if (ending.code === 'Finished') return (await readProgress(store, runId)).report;
+      if (ending.code === 'Finished') return afterRivals((await readProgress(store, runId)).report);
       if (ending.name === 'Refusal' && ending.code !== 'Locked') throw ending;
       notify(execution, 'FAILED');
-    } else if (ending.scanned !== undefined && !ending.next?.resume) return ending;
+    } else if (ending.scanned !== undefined && !ending.next?.resume) return afterRivals(ending);
     else if (!INTERRUPTED.test(ending.reason)) {
       throw new Error(`The run was halted: ${ending.reason}`);
     }

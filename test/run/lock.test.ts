@@ -115,6 +115,14 @@ describe('the lock', () => {
     expect(await copy.run(next)).toMatchObject({ status: 'SUCCEEDED' });
   });
 
+  test('does not reopen a run that succeeds while its resume is being planned', async () => {
+    const copy = smallCopy();
+    const { runId } = await copy.underWay(1000);
+    copy.dynamo.fault = ({ operation }) => (operation === 'DescribeTable' ? { delay: 30_000 } : undefined);
+    await expect(copy.run({ resume: runId })).rejects.toMatchObject({ code: 'Finished' });
+    expect(await reportOf(copy, runId)).toMatchObject({ status: 'SUCCEEDED' });
+  });
+
   test('is checked again by the Redrive of a Plan that lost it', async () => {
     const copy = smallCopy();
     const { swap } = copy.runTable;
