@@ -68,18 +68,18 @@ async function deleteKeyFiles(store: Store, run: Run, stages: StageProgress[]): 
 }
 
 /**
- * Ends a run that is finished or halted: waits for its workers, stores its report and frees the lock. Safe to repeat.
- * Returns nothing if another execution has taken the run over. `late` says that it stopped some time ago.
+ * Ends a run that `state` shows finished or halted: waits for its workers, stores its report and frees the lock. Safe to
+ * repeat. Returns nothing if the run has been resumed since. `late` says that it stopped some time ago.
  */
-export async function closeRun(services: Services, store: Store, run: Run, execution: string, when?: 'late') {
-  let { state } = await store.openRun(run.runId);
+export async function closeRun(services: Services, store: Store, run: Run, state: State, when?: 'late') {
+  const { execution, firstPass } = state;
   let stages: StageProgress[] = [];
   // A bucket that refuses everything must not keep the run from ending, nor its report from saying why.
   const tolerate = (error: unknown) => {
     if (!(error instanceof Refusal)) throw error;
     services.log('error', error.message, { runId: run.runId });
   };
-  if (state.execution === execution && !state.report) {
+  if (!state.report) {
     stages = await waitForWorkers(store, run, state);
     for (const stage of stages) await fence(store, run, stage);
     await deleteLeftovers(store, run, stages).catch(tolerate);
@@ -87,14 +87,14 @@ export async function closeRun(services: Services, store: Store, run: Run, execu
     const endedAt = when === 'late' ? Math.max(lastSave, state.startedAt) : store.clock.now();
     const report = buildReport(run, state, stages, store.bucket, { at: endedAt, ended: true }) as Report;
     state = await store.updateState(run, (now) =>
-      now.execution === execution && !now.report ? { ...now, report } : undefined,
+      now.firstPass === firstPass && !now.report ? { ...now, report } : undefined,
     );
     if (state.report === report) {
       services.log(report.status === 'SUCCEEDED' ? 'info' : 'error', 'Run ended', { report });
       if (report.status === 'SUCCEEDED' && run.job.dryRun === false) services.publish({ RunsSucceeded: 1 });
     }
   }
-  if (state.execution !== execution) return undefined;
+  if (state.firstPass !== firstPass) return undefined;
   const report = state.report!;
   await releaseLock(store, run.target.arn, execution, run.expiresAt);
   await store.putFile(`${runFolder(run.runId)}report.json`, `${JSON.stringify(report, null, 2)}\n`).catch(tolerate);

@@ -58,7 +58,7 @@ export async function finalize(services: Services, request: FinalizeRequest): Pr
   else if (going() && request.pass === state.pass) state = await advance(services, store, run, state);
   if (going() && request.pass !== state.pass) return { next: 'map', ...(await currentPass(store, run, state)) };
 
-  const report = await closeRun(services, store, run, execution);
+  const report = state.execution === execution && (await closeRun(services, store, run, state));
   if (report) return report.status === 'SUCCEEDED' ? { next: 'succeed', report } : failure(report);
   if (ended) return { next: 'nothing' };
   const reason = `Another execution has taken over run ${runId}; if that one did not finish, start with {"resume":"${runId}"}.`;

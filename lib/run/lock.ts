@@ -11,8 +11,11 @@ type Holder = NonNullable<Lock['holder']>;
 async function evict(services: Services, store: Store, { runId, execution }: Holder): Promise<void> {
   if ((await store.get(keyOfState(runId)))?.execution !== execution) return;
   const { run } = await store.openRun(runId);
-  await haltRun(store, run, execution, { status: 'STOPPED', reason: 'The execution ended before the run did' });
-  await closeRun(services, store, run, execution, 'late');
+  const state = await haltRun(store, run, execution, {
+    status: 'STOPPED',
+    reason: 'The execution ended before the run did',
+  });
+  if (state.execution === execution) await closeRun(services, store, run, state, 'late');
 }
 
 /** Takes the target's lock, or refuses with the id of the run that holds it. */

@@ -25,8 +25,8 @@ export class Turn implements Spender, Trouble {
   readonly signal: AbortSignal;
   /** The last passing fault, without item data. */
   fault?: string;
-  /** Whether this worker found that the run's execution has ended. */
-  orphaned = false;
+  /** The halted state, if this worker found that the run's execution has ended. */
+  orphaned?: State;
   private readonly ending = new AbortController();
   private readonly meter: Meter;
   private confirmedUntil = 0;
@@ -133,8 +133,11 @@ export class Turn implements Spender, Trouble {
   private async watchExecution(): Promise<void> {
     const { execution } = this.state;
     if (await this.services.isRunning(execution)) return;
-    await haltRun(this.store, this.run, execution, { status: 'STOPPED', reason: 'The execution was stopped' });
-    this.orphaned = true;
+    const state = await haltRun(this.store, this.run, execution, {
+      status: 'STOPPED',
+      reason: 'The execution was stopped',
+    });
+    if (state.execution === execution) this.orphaned = state;
     this.end(new RunHalted('The execution has ended.'));
   }
 }

@@ -90,7 +90,7 @@ async function work(turn: Turn, invocation: Invocation): Promise<boolean> {
   await Promise.all(tables.shares.map((share) => share.close())).catch((error) => problems.push(error));
   await turn.leave(done, starved).catch((error) => problems.push(error));
   // Finalize may never hear of the stop, and the run still needs its report.
-  if (turn.orphaned) await closeRun(turn.services, turn.store, turn.run, turn.state.execution);
+  if (turn.orphaned) await closeRun(turn.services, turn.store, turn.run, turn.orphaned);
 
   const real = [...problems, turn.signal.reason].filter((problem) => problem !== TURN_OVER);
   if (real.length > 0) throw real.find((problem) => problem instanceof Refusal) ?? real[0];

@@ -64,8 +64,11 @@ async function play(seed: number, sweep?: Pick<FaultPlan, 'crashAt'>) {
   if (target !== 'source') dynamo.createTable({ name: target, keys }, workload.target.map(toWire));
   const contents = (): Contents => new Map(dynamo.read(target).map((item) => [wireId(item), canonical(item)]));
 
-  const rates = Object.fromEntries(Object.entries(RATES).filter(() => !sweep && chance(0.55)));
-  const seen = faultyLambdas(copy, random, { rates, grave: between(1, 12), timeoutMs, ...sweep });
+  // Races between stale Lambdas need several at once.
+  const stormy = !sweep && chance(0.25);
+  const some = Object.fromEntries(Object.entries(RATES).filter(() => !sweep && chance(stormy ? 0.8 : 0.55)));
+  const rates = stormy ? { ...some, pause: 3 * RATES.pause, duplicate: 3 * RATES.duplicate } : some;
+  const seen = faultyLambdas(copy, random, { rates, grave: stormy ? 60 : between(1, 12), timeoutMs, ...sweep });
   const count = (what: string) => void (seen.faults[what] = (seen.faults[what] ?? 0) + 1);
 
   async function runAndCheck(input, items, earlier?) {

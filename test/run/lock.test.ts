@@ -1,4 +1,6 @@
 import { readProgress } from '../../lib/run/operate';
+import { keyOfExecution } from '../../lib/run/records';
+import { storeAcross } from '../support/memory-stores';
 import { smallCopy } from './small-copy';
 
 const reportOf = async (copy, runId) => (await copy.clock.run(readProgress(copy.store, runId))).report;
@@ -52,6 +54,21 @@ describe('a stop', () => {
     expect(await copy.clock.run(copy.invoke('finalize', { execution, ended: 'FAILED' }))).toEqual({ next: 'nothing' });
     expect(await copy.clock.run(report)).toMatchObject({ status: 'SUCCEEDED' });
   });
+});
+
+test('a late event does not end a run that its execution has only just resumed', async () => {
+  const copy = smallCopy();
+  const { next } = await copy.stopped(1000);
+  // The event's Finalize sees the run under its former execution, and is slow from then on.
+  const { execution, report } = copy.start(next);
+  const key = keyOfExecution(execution);
+  while (!copy.runTable.rows.has(key.pk)) await copy.wait(1);
+  const runTable = storeAcross(copy.runTable, copy.clock, {
+    fault: ({ args }) => ({ delay: args[0].sk === 'plan' ? 1000 : 0 }),
+  });
+  const late = copy.call('finalize', { execution, ended: 'FAILED' }, { ...copy.services, runTable });
+  expect(await copy.clock.run(late)).toEqual({ next: 'nothing' });
+  expect(await copy.clock.run(report)).toMatchObject({ status: 'SUCCEEDED', scanned: 200 });
 });
 
 describe('the lock', () => {
