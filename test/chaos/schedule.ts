@@ -134,8 +134,13 @@ async function play(seed: number, sweep?: Pick<FaultPlan, 'crashAt'>) {
     [target, 'read'],
     [target, 'write'],
   ] as const) {
-    const share = seen.sent.peak(table, kind) / (10 * budget[`${kind}Capacity`]);
-    assert.ok(share <= 1.05, `The budget: ${table} had ${Math.round(100 * share)}% of its ${kind} units in 10 s`);
+    const allowed = 10 * budget[`${kind}Capacity`];
+    const share = seen.sent.peak(table, kind) / allowed;
+    // An item cannot be split, and is 2% of the smallest budget here.
+    assert.ok(
+      share <= 1.05 + 1 / allowed,
+      `The budget: ${table} had ${Math.round(100 * share)}% of its ${kind} units in 10 s`,
+    );
     peak = Math.max(peak, share);
   }
   const foreign = copy.crashes.find(
