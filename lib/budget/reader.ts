@@ -49,7 +49,7 @@ export class Reader {
   ) {}
 
   /** One page. Scan has no limit in bytes, so pages start at one item and grow as sizes become known. */
-  async scan(scan: ScanRequest): Promise<{ items: WireItem[]; bytes: number; last?: WireItem }> {
+  async scan(scan: ScanRequest): Promise<{ items: WireItem[]; bytes: number; last?: WireItem; growing: boolean }> {
     const { seen, paced } = this;
     const itemBytes = seen.items ? seen.bytes / seen.items : READ_BLOCK;
     const blockUnits = readUnits(READ_BLOCK, scan.consistent);
@@ -77,7 +77,7 @@ export class Reader {
     const read = blocks > 20 ? (blocks - 0.5) * READ_BLOCK : page.Items.reduce((sum, one) => sum + itemSize(one), 0);
     if (page.Items.length)
       this.seen = { items: 0.8 * this.seen.items + page.Items.length, bytes: 0.8 * this.seen.bytes + read };
-    return { items: page.Items, bytes: read, last: page.LastEvaluatedKey };
+    return { items: page.Items, bytes: read, last: page.LastEvaluatedKey, growing: 8 * seen.items < bytes / itemBytes };
   }
 
   /** The stored items with these distinct keys, by their `keyText`. `size` is what each is expected to have. */

@@ -6,6 +6,8 @@ import type { TransformSetup } from '../transform/runner';
 import type { Services } from './services';
 
 const TRANSFORM_TIMEOUT_MS = 30_000;
+/** A turn that starts late must not take a healthy transform for a hung one. */
+const LEAST_TIMEOUT_MS = 2000;
 
 /** Loads the job's transform and checks its args. */
 export async function prepareTransform(services: Services, job: Job) {
@@ -28,7 +30,7 @@ export async function prepareTransform(services: Services, job: Job) {
       ttlAttribute: source.ttlAttribute,
       secret,
       log: services.log,
-      timeoutMs: Math.ceil(Math.min(TRANSFORM_TIMEOUT_MS, remainingMs / 2)),
+      timeoutMs: Math.ceil(Math.min(TRANSFORM_TIMEOUT_MS, Math.max(LEAST_TIMEOUT_MS, remainingMs / 2))),
     }),
   };
 }

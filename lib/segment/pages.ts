@@ -17,12 +17,18 @@ async function* scan(turn: Turn, reader: Reader, wanted: Wanted, segment: number
   const { keys } = reader.paced.table.schema;
   const consistent = turn.run.job.consistentRead;
   do {
-    const { items, bytes, last } = await reader.scan({ segment, segments, after, consistent, wanted: wanted() });
+    const { items, bytes, last, growing } = await reader.scan({
+      segment,
+      segments,
+      after,
+      consistent,
+      wanted: wanted(),
+    });
     after = last;
     const end = last && items.length === 0 ? { key: last } : undefined;
     const cursorAfter = (at: number) => ({ key: keyOf(items[at]!, keys) });
-    // Not the last page, because a sample has many more of those than the run that it stands for.
-    yield { items, bytes: last ? charged(bytes) : bytes, end, cursorAfter };
+    // Not the first pages or the last, because a sample has many more of those than the run that it stands for.
+    yield { items, bytes: last && !growing ? charged(bytes) : bytes, end, cursorAfter };
   } while (after);
 }
 

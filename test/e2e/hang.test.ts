@@ -15,7 +15,7 @@ test.each([
   dynamo.createTable({ name: 'target', keys: { pk: 'S', n: 'N' } });
   const { code, report, errors } = await runWith(dynamo, { transform: 'hang', args: { loop } }, [
     '--lambda-timeout',
-    '5',
+    '7',
   ]);
   expect([code, report.reason]).toEqual([1, expect.stringMatching(/^Transform "hang" hung on an item[^.]*\.$/)]);
   expect(report.scanned).toBeLessThan(1000);

@@ -30,6 +30,7 @@ test.each([
   ['a filter, a fan-out and indexes', { transformItem: reshape, targetSpec: { ...sourceSpec, indexes } }],
   ['a small write budget', { job: { writeCapacity: 50, consistentRead: true } }],
   ['a small read budget', { job: { readCapacity: 10 } }],
+  ['tiny items', { source: numbered(30_000), job: { concurrency: 1 } }],
   ['if-changed', { target: orders.filter(({ n }) => n % 4), job: { mode: 'if-changed' } }],
 ])('a sample of 10,000 gives the units within 5%%, with or without a reported size: %s', async (_, setup) => {
   const copy = copyOf({ source: orders, sourceSpec, ...setup });

@@ -1,3 +1,4 @@
+import { prepareTransform } from '../../lib/run/transform-setup';
 import { copyOf, numbered } from '../support/copy-of';
 
 const bug = new Error('Broken.');
@@ -55,4 +56,11 @@ test.each([
 ])('%s do not stop it', async (_, setup, counts) => {
   const report = await copyOf({ source: numbered(1000), ...setup }).run({ segments: 1 });
   expect(report).toMatchObject({ status: 'SUCCEEDED', ...counts });
+});
+
+test('a transform gets 2 s for an item even if the turn has no time left', async () => {
+  const { services } = copyOf({});
+  const { setup } = await prepareTransform(services, { transform: 'default', args: {} });
+  const timeouts = [-100, 10_000, 270_000].map((left) => setup({ source: {}, target: {} }, left).timeoutMs);
+  expect(timeouts).toEqual([2000, 5000, 30_000]);
 });
