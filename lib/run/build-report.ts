@@ -1,9 +1,7 @@
 import { quote } from '../job/refusal';
 import { costOf, estimateOf, round, sampleScale } from './cost';
-import { errorFolder } from './files';
 import type { Progress } from './progress';
 import { FORMAT_VERSION, type Run, type State } from './records';
-import type { Bucket } from './services';
 import { tallyOf, wantsPrune, type StageProgress } from './stages';
 import { sumTallies } from './tally';
 import { count, verdictOf } from './verdict';
@@ -45,7 +43,6 @@ export function buildReport(
   run: Run,
   state: State,
   stages: StageProgress[],
-  bucket: Bucket,
   { at, ended }: { at: number; ended: boolean },
 ): Progress['report'] {
   const { args, ...job } = run.job;
@@ -71,7 +68,7 @@ export function buildReport(
     collisions: total.collisions,
     errors: total.errors,
     metrics: copy.metrics,
-    errorDataset: bucket.locate(errorFolder(run.runId)),
+    errorDataset: run.errorDataset,
     capacity: {
       source: { read: run.planReadUnits + total.sourceRead },
       target: { read: total.targetRead, write: total.write[0] ?? 0, indexes: Object.fromEntries(indexes) },

@@ -74,6 +74,8 @@ async function deleteKeyFiles(store: Store, run: Run, stages: StageProgress[]): 
 export async function closeRun(services: Services, store: Store, run: Run, state: State, when?: 'late') {
   const { execution, firstPass } = state;
   let stages: StageProgress[] = [];
+  // Each copy reaches only its own bucket.
+  const ownsFiles = run.copy === services.settings.copy;
   // A bucket that refuses everything must not keep the run from ending, nor its report from saying why.
   const tolerate = (error: unknown) => {
     if (!(error instanceof Refusal)) throw error;
@@ -82,10 +84,10 @@ export async function closeRun(services: Services, store: Store, run: Run, state
   if (!state.report) {
     stages = await waitForWorkers(store, run, state);
     for (const stage of stages) await fence(store, run, stage);
-    await deleteLeftovers(store, run, stages).catch(tolerate);
+    if (ownsFiles) await deleteLeftovers(store, run, stages).catch(tolerate);
     const lastSave = stages.flatMap((one) => one.checkpoints).reduce((last, one) => Math.max(last, one.savedAt), 0);
     const endedAt = when === 'late' ? Math.max(lastSave, state.startedAt) : store.clock.now();
-    const report = buildReport(run, state, stages, store.bucket, { at: endedAt, ended: true }) as Report;
+    const report = buildReport(run, state, stages, { at: endedAt, ended: true }) as Report;
     state = await store.updateState(run, (now) =>
       now.firstPass === firstPass && !now.report ? { ...now, report } : undefined,
     );
@@ -97,6 +99,7 @@ export async function closeRun(services: Services, store: Store, run: Run, state
   if (state.firstPass !== firstPass) return undefined;
   const report = state.report!;
   await releaseLock(store, run.target.arn, execution, run.expiresAt);
+  if (!ownsFiles) return report;
   await store.putFile(`${runFolder(run.runId)}report.json`, `${JSON.stringify(report, null, 2)}\n`).catch(tolerate);
   if (report.status === 'SUCCEEDED' && report.failed === 0) await deleteKeyFiles(store, run, stages).catch(tolerate);
   return report;

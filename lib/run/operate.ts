@@ -25,7 +25,7 @@ export async function readProgress(store: Store, runId: string): Promise<Progres
   const stages = await readStages(store, run, state);
   const { name, segments, checkpoints } = stages.at(-1)!;
   return {
-    report: state.report ?? buildReport(run, state, stages, store.bucket, { at: store.clock.now(), ended: false }),
+    report: state.report ?? buildReport(run, state, stages, { at: store.clock.now(), ended: false }),
     execution: state.execution,
     stage: name === 'resort' ? 'sort' : name,
     expectedItems: run.expectedItems,

@@ -7,6 +7,7 @@ import { isPassThrough } from '../transform/module';
 import { beginRun, runIdFor, runUnderWay } from './begin';
 import { releaseLock } from './close';
 import { checkPruneIsCurrent, checkResume, inheritInput, openEarlier, planRetry } from './earlier-run';
+import { errorFolder } from './files';
 import { takeLock } from './lock';
 import type { Pass, PlanRequest } from './payloads';
 import { planSample } from './plan-sample';
@@ -73,6 +74,7 @@ export async function plan(services: Services, { execution, ...request }: PlanRe
       ...transform.fingerprints(runId),
       notesKeys: resumed?.run.notesKeys || job.prune !== false || (!passThrough && job.mode !== 'update'),
       retry: resumed?.run.retry ?? retried?.retry,
+      errorDataset: store.bucket.locate(errorFolder(runId)),
       expectedItems: resumed?.run.expectedItems ?? retried?.items ?? sampled ?? sample.wholeTable ?? source.items,
       workers: sizeRun({ ...workload, job: { ...job, dryRun: false } }).concurrency,
       planReadUnits: sample.units + (resumed?.run.planReadUnits ?? 0),

@@ -29,6 +29,8 @@ export interface Run {
   notesKeys: boolean;
   /** The segments of another run that had failed items, and every run whose output this one adds to. */
   retry?: { runId: string; segments: number[]; earlier: string[] };
+  /** Where users find it. Another copy, with another bucket, may be the one to write the report. */
+  errorDataset: string;
   expectedItems: number;
   /** The concurrency of the real run that a dry run stands for. */
   workers: number;

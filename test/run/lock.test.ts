@@ -1,6 +1,6 @@
 import { readProgress } from '../../lib/run/operate';
 import { keyOfExecution } from '../../lib/run/records';
-import { storeAcross } from '../support/memory-stores';
+import { memoryBucket, storeAcross } from '../support/memory-stores';
 import { smallCopy } from './small-copy';
 
 const reportOf = async (copy, runId) => (await copy.clock.run(readProgress(copy.store, runId))).report;
@@ -108,6 +108,21 @@ describe('the lock', () => {
     expect(await copy.run()).toMatchObject({ status: 'SUCCEEDED', written: 400 });
     expect(copy.dynamo.peak('target', 'write')).toBeLessThanOrEqual(105);
     expect(await reportOf(copy, dead.runId)).toMatchObject({ status: 'STOPPED', next: { resume: dead.runId } });
+  });
+
+  test("passes to another copy, which keeps the dead run's files out of its own bucket", async () => {
+    const copy = smallCopy();
+    const dead = await copy.underWay(1000);
+    dead.abandon();
+    const bucket = { ...memoryBucket(copy.clock), locate: (name) => `s3://another/${name}` };
+    const another = { ...copy.services, bucket, settings: { ...copy.services.settings, copy: 'another' } };
+    copy.invoke = (step, request) => copy.call(step, request, another);
+    const { runId } = await copy.run();
+    expect([...bucket.files.keys()]).toEqual([`runs/${runId}/report.json`]);
+    expect(await reportOf(copy, dead.runId)).toMatchObject({
+      status: 'STOPPED',
+      errorDataset: `s3://memory/runs/${dead.runId}/errors/`,
+    });
   });
 
   test('is taken from a run whose processes were all killed, which then resumes', async () => {
