@@ -103,7 +103,14 @@ export async function deployOnLoopback(dynamo, props) {
     files,
     denied,
     invoke,
-    newExecution,
+    /** An execution that ends as soon as its Plan has answered. */
+    async planOnly(input) {
+      const execution = newExecution();
+      running.add(execution);
+      const { runId } = JSON.parse(await invoke('plan', { input, execution }));
+      running.delete(execution);
+      return { execution, runId };
+    },
     /** The embedded-format records among the log lines. */
     metrics: () =>
       Buffer.concat(logs)

@@ -70,9 +70,8 @@ test('its roles suffice to update in place', async () => {
 
 test('its roles suffice to close a stopped run and a dead one, and to resume', async () => {
   await deploy({});
-  const [stopped, dead] = [copy.newExecution(), copy.newExecution()];
-  const { runId } = JSON.parse(await copy.invoke('plan', { input: {}, execution: stopped }));
+  const { execution: stopped, runId } = await copy.planOnly({});
   expect(JSON.parse(await copy.invoke('finalize', { execution: stopped, ended: 'ABORTED' })).error).toBe('RunStopped');
-  await copy.invoke('plan', { input: { resume: runId }, execution: dead });
+  await copy.planOnly({ resume: runId });
   expect(await copy.start({ resume: runId })).toMatchObject({ runId, status: 'SUCCEEDED', written: 20 });
 });
