@@ -22,6 +22,8 @@ export interface Spender {
   workers(): number;
   /** False while the lock's last confirmation is too old. */
   maySend(): boolean;
+  /** Set while the worker is deep in one partition key. No other can help with that, so it gets a partition's fill. */
+  bottleneck?: boolean;
 }
 
 export interface Charge {
@@ -43,8 +45,6 @@ interface Waiter extends Charge {
 export class Share {
   /** Whether the request at the head of the queue is waiting for the budget. */
   starved = false;
-  /** Set while the worker is deep in one partition key. No other can help with that, so it gets a partition's fill. */
-  bottleneck = false;
   private readonly queue: Waiter[] = [];
   private readonly pace: Pace;
   private pumping = false;
@@ -157,7 +157,7 @@ export class Share {
     if (restMs > 1 && last.count > 8 && !next.alone) return clock.sleep(restMs, signal);
 
     // A second of this worker's share, or more while the others leave the lane free.
-    const fairMs = Math.max(10, 1000 / workers, this.bottleneck ? this.msFor(2 * PARTITION_UNITS) : 0);
+    const fairMs = Math.max(10, 1000 / workers, this.spender.bottleneck ? this.msFor(2 * PARTITION_UNITS) : 0);
     const quantumMs = Math.min(1000, Math.max(fairMs, last.quantumMs * (last.slack ? 2 : 0.5)));
     const msPerUnit = this.msFor(1);
     const most = Math.min(Math.min(quantumMs, (deadline - clock.now()) / 2) / msPerUnit, this.pace.available());

@@ -4,7 +4,10 @@ import type { Turn } from './turn';
 
 /** As many as one BatchGetItem takes, which is four full BatchWriteItem calls. */
 const GROUP = 100;
-const MAX_WINDOW = 2000;
+/** A second of a worker's usual share. More would only give the garbage collector more to carry. */
+const MAX_WINDOW = 500;
+/** A worker that others cannot help needs enough in hand for its larger slots. */
+const BOTTLENECK_WINDOW = 2000;
 
 /**
  * Hands writes to a mode in groups. It keeps a few seconds' worth under way, judged by what has settled lately, and
@@ -27,7 +30,7 @@ export class Outbox<Item> {
   }
 
   get window(): number {
-    return Math.min(MAX_WINDOW, Math.ceil(0.5 + 2 * this.settled.total()));
+    return Math.min(this.turn.bottleneck ? BOTTLENECK_WINDOW : MAX_WINDOW, Math.ceil(0.5 + 2 * this.settled.total()));
   }
 
   get backlog(): number {

@@ -27,6 +27,7 @@ export class Turn implements Spender, Trouble {
   fault?: string;
   /** The halted state, if this worker found that the run's execution has ended. */
   orphaned?: State;
+  bottleneck = false;
   private readonly ending = new AbortController();
   private readonly meter: Meter;
   private confirmedUntil = 0;

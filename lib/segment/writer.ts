@@ -59,7 +59,7 @@ export class Writer {
     const key = writes.at(-1)?.output.item[this.paced.table.schema.keys[0]!.name];
     const before = sameValue(key, this.streak.key) ? this.streak.items : 0;
     this.streak = { key, items: before + writes.length };
-    this.paced.share.bottleneck = before > LONG_STREAK;
+    this.turn.bottleneck = before > LONG_STREAK;
   }
 
   private async sendBatch(batch: Write[], entryFor: (item: WireItem) => BatchEntry): Promise<void> {
