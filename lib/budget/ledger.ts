@@ -9,7 +9,7 @@ export interface LedgerStore {
 }
 
 /** A slot may start this far in the past, so that the time spent asking for it is not lost. */
-export const BACKDATE_MS = 200;
+export const BACKDATE_MS = 150;
 
 /** One budget's line of time. Whoever holds a stretch of it may spend the whole budget for that long. */
 export class Lane {

@@ -3,10 +3,10 @@ import { BACKDATE_MS, type Lane } from './ledger';
 import { Pace } from './pace';
 
 /** Reserved time is void this long after it has passed, so idle time never turns into a burst. */
-const EXPIRY_MS = 300;
+const EXPIRY_MS = 200;
 /** While the budget does not bind, the workers together buy this much ahead, to save a ledger write per request. */
 const SPARE_MS = 50;
-/** No request should cost more of its budget than this. With the two above, that makes 5% of a 10 s window. */
+/** No request should cost more of its budget than this. With the two above, that makes 4% of a 10 s window. */
 const REQUEST_SECONDS = 0.15;
 const MAX_DEBT_MS = 50;
 const MAX_IN_FLIGHT = 64;
@@ -96,9 +96,9 @@ export class Share {
     return (1000 * units) / this.budget();
   }
 
-  /** Credit is spent later than its slot, so it is kept small: one request's worth, or a quarter second's share. */
+  /** Credit is spent later than its slot, so it is kept small: one request's worth, or 100 ms of its share. */
   private credit(ms: number, requestMs: number): void {
-    const most = Math.max(requestMs, 250 / this.spender.workers(), this.balanceMs);
+    const most = Math.max(requestMs, 100 / this.spender.workers(), this.balanceMs);
     this.balanceMs = Math.min(this.balanceMs + ms, most);
   }
 

@@ -45,7 +45,7 @@ export function resolveJob(deployment: Deployment, input: JobInput): Job {
 }
 
 /** Refuses a job whose fields contradict each other, or that is wider than the deployment. */
-export function checkJob(deployment: Deployment, job: Job): void {
+function checkJob(deployment: Deployment, job: Job): void {
   const contradiction = (sentence: string) => new Refusal('Contradiction', sentence);
   if (job.prune && job.retryFailed) {
     throw contradiction('prune needs a whole run, so it cannot go with retryFailed; add "prune": false.');
