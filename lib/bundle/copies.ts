@@ -51,10 +51,10 @@ export function copiesOf(context: Props): Map<string, Props> {
   if (name === undefined && !Object.keys(props).length) {
     const copies = listedCopies(context.copies);
     if (copies.size) return copies;
-    throw new Refusal('NoCopies', 'Add a copy to context.copies in cdk.json, or give -c source=A -c target=B.');
+    throw new Refusal('NoCopies', 'Add a copy to context.copies in cdk.json, or give -c source=TABLE -c target=TABLE.');
   }
   if (!props.source || !props.target) {
-    throw new Refusal('MissingTable', 'A copy that is given by -c flags needs both -c source=A and -c target=B.');
+    throw new Refusal('MissingTable', 'A copy that is given by -c flags needs both -c source and -c target.');
   }
   return new Map([[String(name ?? nameAfterTables(String(props.source).trim(), String(props.target).trim())), props]]);
 }

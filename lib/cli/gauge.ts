@@ -3,6 +3,8 @@ import { WORKER } from '../bundle/worker';
 import type { Progress } from '../run/progress';
 
 const WINDOW_SECONDS = 20;
+/** A segment begins with pages of one item, so its first seconds say nothing of its pace. */
+const WARM_UP_SECONDS = 10;
 /** Counts move only at checkpoints, so counts that have stood for less than this are no sign of a stall. */
 const CHECKPOINT_SECONDS = WORKER.checkpointMs / 1000 + 1;
 
@@ -30,7 +32,9 @@ function expectedItems({ report, segments, expectedItems }: Progress): number | 
 
 /** A run ends with its slowest segment, however fast the whole is going. */
 function secondsLeft({ report, segments }: Progress, expected: number, itemsPerSecond: number): number {
-  const running = segments.begun.filter(({ done, scanned }) => !done && scanned > 0);
+  const running = segments.begun.filter(
+    ({ done, scanned, seconds }) => !done && scanned > 0 && seconds >= WARM_UP_SECONDS,
+  );
   const each = running.map(({ scanned, seconds }) => ((expected / segments.total - scanned) * seconds) / scanned);
   return Math.max(0, (expected - report.scanned) / itemsPerSecond, ...each);
 }

@@ -45,8 +45,14 @@ function defineProgram(finish: (exitCode: number) => void): Command {
     .option('--transforms <folder>', 'Add a folder of transforms to the bundled ones.')
     .option('--state <folder>', 'Where checkpoints, errors and logs are kept.', DEFAULT_STATE)
     .option('--lambda-timeout <seconds>', `A segment worker's time for one turn. Default: ${WORKER.timeoutSeconds}.`)
-    .option('--yes', YES_HELP);
-  addJobFlags(local, true).action(async (flags) => finish(await (await import('./local')).local(flags)));
+    .option('--yes', YES_HELP)
+    .allowExcessArguments();
+  addJobFlags(local, true).action(async (flags) => {
+    // The other commands take a copy's name here.
+    if (local.args.length)
+      local.error(`error: ${JSON.stringify(local.args[0])} needs a flag: --copy NAME, or --input FILE.`);
+    finish(await (await import('./local')).local(flags));
+  });
 
   const start = command('start', 'Start a deployed copy and follow it to its report.')
     .argument('<name>', 'The copy. Job fields that are left out are as deployed.')

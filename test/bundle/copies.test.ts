@@ -82,7 +82,7 @@ describe('-c flags', () => {
 
   test.each([
     [{ ...tables, tranform: 'pii-redact' }, '-c "tranform" is no prop of a copy; did you mean "transform"?'],
-    [{ transform: 'pii-redact' }, 'needs both -c source=A and -c target=B.'],
+    [{ transform: 'pii-redact' }, 'needs both -c source and -c target.'],
     [{ ...tables, args: '{mask:[email]}' }, '-c args is not valid JSON'],
     [{ copies: {} }, 'Add a copy to context.copies in cdk.json'],
   ])('are refused as %j', (flags, message) => {

@@ -30,6 +30,11 @@ test.each([
     '25% · 1,000 items · 100/s · 50% of write budget · 3 min 10 s left',
   ],
   [
+    'a segment that has only just begun, which does not',
+    progress([running(998, 10), running(2, 1)], { expectedItems: 4000 }),
+    '25% · 1,000 items · 100/s · 50% of write budget · 30 s left',
+  ],
+  [
     'a table that reports no items, once a segment has finished',
     progress([finished(800), running(200, 10)], { total: 5 }),
     '25% · 1,000 items · 100/s · 50% of write budget · 30 s left',

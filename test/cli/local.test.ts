@@ -101,6 +101,7 @@ test.each([
   ['a missing table', ['--source', 'source', '--target', 'absent'], 'clone-schema'],
   ['an unknown transform', [...TABLES, '--transform', 'pii_redact'], 'did you mean "pii-redact"?'],
   ['an unknown flag', [...TABLES, '--wcu\u001b'], "unknown option '--wcu\\u001b'"],
+  ['a copy without its flag', ['orders-to-staging'], '--copy NAME'],
   ['an unknown run', ['--resume', 'nothing'], '"nothing"'],
   ['no time for a Lambda', [...TABLES, '--lambda-timeout', '0'], 'from 1 to 900'],
   ['more threads than a machine holds', [...TABLES, '--concurrency', '1000'], 'at most 200'],
