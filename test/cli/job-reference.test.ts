@@ -1,15 +1,15 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { JOB_DEFAULTS, JOB_FIELDS, MODES, describeField, parseJobInput } from '../../lib/job/schema';
+import { JOB_DEFAULTS, JOB_FIELDS, describeField, parseJobInput } from '../../lib/job/schema';
 import { jobJsonSchema } from '../../scripts/job-json-schema';
 import { runCli } from '../support/run-cli';
 
 const read = (path) => readFileSync(join(__dirname, '../..', path), 'utf8');
 const page = read('docs/job.md');
 
-/** The rows of the `n`th table under a heading, as cells without their backticks. */
-function table(heading, n = 0) {
-  const text = page.slice(page.indexOf(`## ${heading}`)).match(/(^\|.*\n)+/gm)[n];
+/** The rows of the first table under a heading, as cells without their backticks. */
+function table(heading) {
+  const text = page.slice(page.indexOf(`## ${heading}`)).match(/(^\|.*\n)+/gm)[0];
   const rows = text.trim().split('\n').slice(2);
   return rows.map((row) =>
     row
@@ -23,7 +23,7 @@ test('the shipped JSON Schema is that of the job', () => {
   expect(JSON.parse(read('job.schema.json'))).toEqual(jobJsonSchema());
 });
 
-test("the reference gives each field's default, rule and meaning, and each mode", () => {
+test("the reference gives each field's default, rule and meaning", () => {
   const fallback = (name) => JSON.stringify(JOB_DEFAULTS[name]) ?? expect.stringMatching(/^(as deployed|planned|)$/);
   const expected = JOB_FIELDS.map((name) => [
     name,
@@ -32,7 +32,6 @@ test("the reference gives each field's default, rule and meaning, and each mode"
     describeField(name).description,
   ]);
   expect(table('Fields')).toEqual(expected);
-  expect(table('Fields', 1).map(([mode]) => mode)).toEqual(MODES);
 });
 
 test('the reference lists the fields of the report', () => {

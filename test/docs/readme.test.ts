@@ -1,0 +1,55 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { App } from 'aws-cdk-lib';
+import { demoOrder } from '../../lib/cli/demo-orders';
+import { addCopyStacks } from '../../lib/stack/copies-app';
+import { inspect } from '../stack/synth';
+import { folderOf } from '../bundle/folder-of';
+import { runCli } from '../support/run-cli';
+import { scratchFolder } from '../support/scratch-folder';
+import { startMemoryDynamo } from '../support/start-dynamo';
+import { toWire } from '../support/to-wire';
+
+const readme = readFileSync(join(__dirname, '../../README.md'), 'utf8');
+const sample = (language) => new RegExp(`\`\`\`${language}\n([^]*?)\`\`\``).exec(readme)[1];
+const NAME = 'orders-to-staging';
+
+/** Runs `table-copy local` over `orders`, in a project that holds the README's samples. */
+async function rehearse(orders, flags) {
+  const dynamo = await startMemoryDynamo();
+  const keys = { pk: 'S', sk: 'S' };
+  await dynamo.createTable({ name: 'orders', keys }, orders);
+  await dynamo.createTable({ name: 'orders-staging', keys });
+  const { stdout } = await runCli(['local', '--json', ...flags], {
+    endpoint: dynamo.endpoint,
+    cwd: folderOf({ 'cdk.json': sample('json'), 'transforms/mine.ts': sample('ts') }),
+    env: { TABLE_COPY_SECRET: 'a secret that is long enough' },
+  });
+  const target = await dynamo.read('orders-staging');
+  await dynamo.close();
+  return { report: JSON.parse(stdout), target };
+}
+
+test("the README's cdk.json synthesizes a nightly copy", () => {
+  const app = new App({ outdir: scratchFolder(), context: JSON.parse(sample('json')).context });
+  addCopyStacks(app);
+  expect(inspect(app.node.findChild(NAME)).resources('Scheduler::Schedule')).toMatchObject([
+    { ScheduleExpression: 'cron(0 2 * * ? *)', ScheduleExpressionTimezone: 'Europe/Paris' },
+  ]);
+});
+
+test("the README's copy redacts the demo's orders", async () => {
+  const orders = Array.from({ length: 20 }, (_, n) => demoOrder(n));
+  const { report, target } = await rehearse(orders, ['--copy', NAME]);
+  expect(report).toMatchObject({ status: 'SUCCEEDED', written: 20 });
+  expect(JSON.stringify(target)).not.toMatch(/example\.com|Abbott|street/);
+});
+
+test("the README's transform excludes, rejects and changes items", async () => {
+  const paid = { pk: 'a', sk: '1', status: 'PAID', email: 'a@example.com' };
+  const orders = [paid, { pk: 'b', sk: '1', status: 'DELETED' }, { pk: 'c', sk: '1', status: 'PAID' }];
+  const flags = '--source orders --target orders-staging --transforms transforms --transform mine'.split(' ');
+  const { report, target } = await rehearse(orders.map(toWire), flags);
+  expect(report).toMatchObject({ status: 'SUCCEEDED', copied: 1, excluded: 1, errors: { NoEmail: 1 } });
+  expect(target).toEqual([toWire({ ...paid, gsi1pk: 'STATUS#PAID' })]);
+});
