@@ -81,6 +81,11 @@ test.each([
   ['an email in a key, under an allow-list', { keep: ['status'] }, { pk: `CUSTOMER#${email}` }, 'pk'],
   ["somebody else's email in an index key", { mask: ['contact'] }, { contact: email, gsi1pk: 'BY#b@y.org' }, 'gsi1pk'],
   ['a longer email that ends like it', { pseudonymise: ['email'] }, { pk: `C#jo.${email}`, email }, 'pk'],
+  ["after a template's label in a sort key", { keys: { pk: 'USER#{id}' } }, { pk: 'GROUP#1', sk: 'USER#u-8f3a' }, 'sk'],
+  ["after a template's label inside an index key", { keys: { pk: 'USER#{id}' } }, { pk: 'USER#7', gsi1pk: 'ORG#1#USER#8' }, 'gsi1pk'],
+  ['a short id, padded with zeros in a key', { pseudonymise: ['userId'] }, { pk: 'USER#000042', userId: 42 }, 'pk'],
+  ['an id that is joined to its label', { pseudonymise: ['userId'] }, { pk: 'user1234567', userId: 1234567 }, 'pk'],
+  ['a phone number that a key holds as bare digits', { mask: ['phone'] }, { gsi1pk: 'TEL#15551234567', phone: '+1 (555) 123-4567' }, 'gsi1pk'],
   ['in a key that its template does not fit', { keys: { pk: 'U#{name}' } }, { pk: 'U#Ann#2' }, 'pk'],
 ])('fails an item rather than leave a value %s', async (_, args, item, place) => {
   const { items, errors } = await redact(args, item);
@@ -98,6 +103,9 @@ test.each([
   ['an email key in a job that leaves emails alone', { remove: ['phone'] }, { pk: `CUSTOMER#${email}`, email, phone: '5551234567' }],
   ['an @ that is no email', { mask: ['email'] }, { pk: 'left-pad@1.3.0', sk: 'USER#@ann.b' }],
   ['places in allowIn', { pseudonymise: ['email'], allowIn: ['pk', 'l.to'] }, { pk: email, email, l: [{ to: email }] }],
+  ["a template's label before a constant, its own value or in a longer label", { keys: { pk: 'USER#{id}' } }, { pk: 'USER#7', sk: 'USER#METADATA', gsi1pk: 'USER#7#POWERUSER#1' }],
+  ["a template's label in a key with a template of its own", { keys: { pk: 'USER#{id}', sk: 'USER#{*}' } }, { pk: 'USER#7', sk: 'USER#2025' }],
+  ['a padded number after another label, or at the end of a hash', { pseudonymise: ['accountId'] }, { pk: 'ORDER#0042', sk: '9f3a42', accountId: 42 }],
   ['thousands of values', { pseudonymise: ['to'] }, { to: many }],
 ])('raises no alarm over %s', async (_, args, item) => expect((await redact(args, item)).errors).toEqual([]));
 
@@ -151,6 +159,10 @@ describe('before any write', () => {
     ['a wildcard that removes a table key', { remove: ['*'] }, [profile], 'KeyRedacted', '"pk"'],
     ['an id that other items hold in their key alone', { pseudonymise: ['userId'] }, user, 'KeyNotRedacted', '"pk"'],
     ['a short id that every key holds', { pseudonymise: ['id'] }, users, 'KeyNotRedacted', '"pk"'],
+    ['an id that other items hold in another key', { pseudonymise: ['userId'] }, [user[0], { pk: 'GROUP#1', sk: 'USER#8' }], 'KeyNotRedacted', '"sk"'],
+    ['ids in keys, of which the short ones would stay', { pseudonymise: ['id'] }, [1234567, 7654321].map((id) => ({ pk: `ACCOUNT#${id}`, sk: 'x', id })), 'KeyNotRedacted', '"pk"'],
+    ['logins in keys, of which the short ones would stay', { pseudonymise: ['login'] }, ['alice', 'caroline'].map((login) => ({ pk: `USER#${login}`, sk: 'x', login })), 'KeyNotRedacted', '"pk"'],
+    ['an attribute that some items spell otherwise', { mask: ['email'] }, [{ pk: 'x', sk: 'x', email }, { pk: 'y', sk: 'x', Email: email }], 'OtherSpelling', '"Email"'],
     ['emails under another name, and in keys', { mask: ['to'] }, [{ pk: 'x', sk: 'x', to: email }, order], 'KeyNotRedacted', '"pk"'],
   ])('refuses %s, without item data', async (_, args, items, code, text) => {
     const error = await testSample(piiRedact, items, { args }).catch((error) => error);
@@ -172,6 +184,19 @@ describe('before any write', () => {
       [order, profile],
     ],
     ['optional rules that none matches', { mask: ['fax?'], keys: { pk: 'USER#{id}?' } }, [{ pk: 'x' }]],
+    [
+      'a path for each spelling',
+      { mask: ['email', 'Email'] },
+      [
+        { pk: 'x', email },
+        { pk: 'y', Email: email },
+      ],
+    ],
+    [
+      'ids in keys, after their own label',
+      { pseudonymise: ['userId'] },
+      [1234567, 7654321].map((userId) => ({ pk: `USER#${userId}`, sk: 'USER#PROFILE', userId })),
+    ],
     ['any path on an empty table', { mask: ['emial'] }, []],
     ['an id with a template for its key', { pseudonymise: ['userId'], keys: { pk: 'USER#{userId}' } }, user],
     [

@@ -1,8 +1,9 @@
 import type { Item } from '../../item/item';
 import { isItemFault } from '../../item/item-fault';
 import { Refusal, quote } from '../../job/refusal';
-import { checkPaths, unmatched } from '../path';
+import { checkPaths, descend, hasArrived, unmatched } from '../path';
 import { holdsEmail } from './email';
+import { lastLabel, valuesAfter } from './key-label';
 import { withoutPseudonyms } from './pseudonym';
 import {
   type Redaction,
@@ -12,7 +13,7 @@ import {
   compileRedaction,
   keyAt,
 } from './redact';
-import type { RedactedValue } from './redacted-value';
+import { MIN_UNMISTAKABLE, type RedactedValue, endsInLabelOf } from './redacted-value';
 import type { Sighting } from './rewrite-keys';
 
 /** For `checkSample`: refuses rules that would let data through, in ways that no single item can show. */
@@ -32,6 +33,12 @@ export function checkRedaction(items: readonly Item[], rules: RedactionRules, co
   }
 
   const trials = items.map((item) => tryOn(item, redaction, context));
+  checkSpellings(trials, redaction);
+  // An order can name its user in an index key, under the label that the user's own key has. Emails need no label.
+  const seen = trials.flatMap(({ sightings }) => sightings.filter(({ replaced, value }) => replaced && !value.email));
+  const labels = [...new Set(seen.flatMap(({ prefix }) => lastLabel(prefix) ?? []))];
+  const leavesLabelled = ({ key, untouched }: SampledKey) =>
+    untouched && labels.some((label) => valuesAfter(label, key).length > 0);
   for (const { name, templates } of redaction.keys) {
     const keys = trials.flatMap(({ item, output, redacted, sightings }) => {
       const key = keyAt(item, name);
@@ -41,7 +48,8 @@ export function checkRedaction(items: readonly Item[], rules: RedactionRules, co
     });
     const emails = trials.some(({ redacted }) => redacted.some((value) => value.email));
     const leavesEmail = emails && keys.some(({ key, untouched }) => untouched && holdsEmail(withoutPseudonyms(key)));
-    if (!leavesEmail && !splitsCollection(keys) && !alwaysHoldsValue(keys)) continue;
+    const leavesValue = keys.some(leavesLabelled) || splitsCollection(keys) || alwaysHoldsValue(keys);
+    if (!leavesEmail && !leavesValue && !missesShortValues(keys)) continue;
     const remedy = `describe it in keys, as in { ${quote(name)}: "USER#{id}" }, or list it in allowIn`;
     throw new Refusal('KeyNotRedacted', `Some items would keep a redacted value in the key ${quote(name)}; ${remedy}.`);
   }
@@ -71,6 +79,20 @@ function tryOn(item: Item, redaction: Redaction, context: RedactionContext) {
   return { item, output, redacted, sightings };
 }
 
+/** Items that spell an attribute `Email` would slip past a rule for `email`, which others satisfy. */
+function checkSpellings(trials: { output?: Item }[], { edits, allowed }: Redaction): void {
+  const left = trials.flatMap(({ output = {} }) => Object.keys(output).filter((name) => output[name] !== undefined));
+  const plain = (name: string) => name.toLowerCase().replace(/[-_]/g, '');
+  const rules = edits.paths.filter(({ action }) => action !== 'keep');
+  for (const name of new Set(left)) {
+    if (edits.paths.some(({ step }) => step === name) || descend(allowed, name).some(hasArrived)) continue;
+    const rule = rules.find(({ step }) => typeof step === 'string' && plain(step) === plain(name));
+    if (!rule) continue;
+    const fault = `The path ${quote(rule.text)} misses the attribute ${quote(name)}, which some items have`;
+    throw new Refusal('OtherSpelling', `${fault}; add a path for it, or list it in allowIn.`);
+  }
+}
+
 /**
  * A profile has `userId` and the key USER#7, its orders only the key. The profile's key would get a pseudonym, while
  * the orders would keep the real id and lose their profile.
@@ -90,4 +112,12 @@ function alwaysHoldsValue(keys: SampledKey[]): boolean {
     const holds = ({ here }: SampledKey) => here.some((sighting) => sighting.prefix === prefix && !sighting.replaced);
     return new Set(alike.map(({ key }) => key)).size > 1 && alike.every(holds);
   });
+}
+
+/** ACCOUNT#1234567 gets a pseudonym for its `id`, but the 42 of an early account would be taken for chance, and stay. */
+function missesShortValues(keys: SampledKey[]): boolean {
+  const risky = ({ replaced, value, prefix }: Sighting) =>
+    replaced && !value.email && value.text.length < MIN_UNMISTAKABLE && !endsInLabelOf(value.rule, prefix);
+  const places = keys.flatMap(({ key, here }) => here.filter(risky).map(({ prefix }) => ({ key, prefix })));
+  return places.some((one) => places.some((other) => one.prefix === other.prefix && one.key !== other.key));
 }

@@ -7,6 +7,11 @@ export function isEmail(text: string): boolean {
   return text.length <= MAX_LENGTH && text.includes('@') && WHOLE.test(text);
 }
 
+/** Whether a path or a placeholder is about emails. */
+export function namesEmail(text: string): boolean {
+  return /e[-_ ]?mail/i.test(text);
+}
+
 export function holdsEmail(text: string): boolean {
   return WITHIN.test(text);
 }

@@ -1,4 +1,6 @@
 import { Refusal, quote } from '../../job/refusal';
+import { namesEmail } from './email';
+import { lastLabel } from './key-label';
 
 /** The shape of a composite key, such as `CUSTOMER#{email}` or `USER#{id}#ORDER#{*}`. */
 export interface KeyTemplate {
@@ -9,6 +11,8 @@ export interface KeyTemplate {
   /** Those of the placeholders. All but `{*}` are pseudonymised. */
   names: string[];
   pattern: RegExp;
+  /** What marks its values in any key. Not for emails, which are known by their shape. */
+  labels: string[];
 }
 
 function read(text: string): KeyTemplate | undefined {
@@ -21,7 +25,8 @@ function read(text: string): KeyTemplate | undefined {
   // A value stops at `#`, or it would swallow the key's later parts and get a pseudonym that joins with nothing.
   const groups = names.map((name) => (name === '*' ? '(.*?)' : '([^#]+?)'));
   const source = literals.map((literal, i) => literal.replace(/[\\^$.*+?()[\]|]/g, '\\$&') + (groups[i] ?? ''));
-  return { text, optional, literals, names, pattern: new RegExp(`^${source.join('')}$`, 's') };
+  const labels = names.flatMap((name, i) => (name === '*' || namesEmail(name) ? [] : (lastLabel(literals[i]!) ?? [])));
+  return { text, optional, literals, names, labels, pattern: new RegExp(`^${source.join('')}$`, 's') };
 }
 
 export function isKeyTemplate(text: string): boolean {

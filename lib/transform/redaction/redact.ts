@@ -5,11 +5,11 @@ import { quote } from '../../job/refusal';
 import type { RunContext } from '../contract';
 import { type Path, descend, hasArrived, parsePath } from '../path';
 import { type Edits, type PathRules, compileEdits, edit } from './edit';
-import { holdsEmail } from './email';
+import { holdsEmail, namesEmail } from './email';
 import { findLeak } from './find-leak';
 import { parseKeyTemplate } from './key-template';
 import { withoutPseudonyms } from './pseudonym';
-import { type RedactedValue, isMeant, partsOf, textOf } from './redacted-value';
+import { type RedactedValue, standsInKey, textOf } from './redacted-value';
 import { type KeyRule, type Sighting, rewriteKeys } from './rewrite-keys';
 
 /** `remove`, `mask`, `pseudonymise` and `keep` are lists of paths. */
@@ -53,10 +53,10 @@ export function compileRedaction(rules: RedactionRules, context: RedactionContex
 
   const allowed = (rules.allowIn ?? []).map(parsePath);
   const templates = new Map(Object.entries(rules.keys ?? {}));
+  const labels = [...new Set([...templates.values()].flat().flatMap((text) => parseKeyTemplate(text).labels))];
   const keys = [...new Set([...targetKeys, ...sourceKeys, ...indexKeys, ...templates.keys()])]
     .filter((name) => templates.has(name) || !descend(allowed, name).some(hasArrived))
-    .map((name) => ({ name, templates: [templates.get(name) ?? []].flat().map(parseKeyTemplate) }));
-  const namesEmail = (text: string) => /e[-_ ]?mail/i.test(text);
+    .map((name) => ({ name, labels, templates: [templates.get(name) ?? []].flat().map(parseKeyTemplate) }));
   const redacting = [rules.remove, rules.mask, rules.pseudonymise, ...templates.values()].flatMap((list) => list ?? []);
   const emails = redacting.some(namesEmail) || (rules.keep !== undefined && !rules.keep.some(namesEmail));
   const redaction = { targetKeys, edits: compileEdits(rules, targetKeys), keys, allowed, emails };
@@ -83,7 +83,7 @@ export function applyRedaction(
     if (!key || descend(allowed, name).some(hasArrived)) continue;
     if (chaseEmails && holdsEmail(withoutPseudonyms(key))) throw leak(`An email stands in the key ${pathText([name])}`);
     for (const value of redacted) {
-      if (!value.short || !partsOf(key, value).some((start) => isMeant(value, key.slice(0, start)))) continue;
+      if (!standsInKey(key, value)) continue;
       throw leak(`The value of ${quote(value.rule)} still stands in the key ${pathText([name])}`);
     }
   }

@@ -12,6 +12,8 @@ export interface RedactedValue {
   pseudonymised: boolean;
   email: boolean;
   numeric: boolean;
+  /** A phone or account number without its punctuation, as a key would hold it. */
+  digits: string | undefined;
   /** Too short to tell from a coincidence, so that it counts only as a whole part of a key. */
   short: boolean;
 }
@@ -19,8 +21,11 @@ export interface RedactedValue {
 const MIN_WORD = 4;
 const MIN_DISTINCTIVE = 6;
 /** From this length on, a value is a leak inside a longer word too. */
-const MIN_UNMISTAKABLE = 10;
+export const MIN_UNMISTAKABLE = 10;
 const NUMERIC = /^-?\d+(?:\.\d+)?$/;
+const PUNCTUATED = /^[+(]*\d(?:[ ()./-]{0,2}\d){8,18}$/;
+/** What comes between a label and its number in USER#0042 or user42. */
+const PADDING = /(?<=(?:^|[#|])\p{L}+)[#|_:/-]?0*(?=\d+(?:$|[#|]))/gu;
 const WORD = /[\p{L}\p{N}]/u;
 
 /** Lower case with every character left in its position. */
@@ -45,7 +50,9 @@ export function redactedValue(given: string, rule: string, pseudonymised: boolea
   const email = isEmail(text);
   const numeric = NUMERIC.test(text);
   const length = numeric ? text.replace(/\D/g, '').length : text.length;
-  return { text, folded: fold(text), rule, pseudonymised, email, numeric, short: !email && length < MIN_DISTINCTIVE };
+  const digits = !numeric && PUNCTUATED.test(text) ? text.replace(/\D/g, '') : undefined;
+  const short = !email && length < MIN_DISTINCTIVE;
+  return { text, folded: fold(text), rule, pseudonymised, email, numeric, digits, short };
 }
 
 /** Whether a value that is not short stands in a folded text, as more than a chance part of a longer word. */
@@ -74,12 +81,23 @@ export function partsOf(key: string, value: RedactedValue): number[] {
   return starts;
 }
 
+/** Whether a key holds a value in a way that would be too common to search all text for. */
+export function standsInKey(key: string, value: RedactedValue): boolean {
+  if (value.digits) return key.includes(value.digits);
+  const meantIn = (text: string) => partsOf(text, value).some((start) => isMeant(value, text.slice(0, start)));
+  if (!value.numeric) return value.short && meantIn(key);
+  return key.includes(value.text) && (meantIn(key) || meantIn(key.replace(PADDING, '#')));
+}
+
 /**
  * Whether a short value that follows `prefix` in a key is there by more than chance: a word is, and a number or a
  * code after the label of its own rule. So `userId` 7 is meant in USER#7 and U#7, and not in ORDER#7.
  */
 export function isMeant({ text, numeric, rule }: RedactedValue, prefix: string): boolean {
-  if (!numeric && text.length >= MIN_WORD) return true;
+  return (!numeric && text.length >= MIN_WORD) || endsInLabelOf(rule, prefix);
+}
+
+export function endsInLabelOf(rule: string, prefix: string): boolean {
   const label = wordsOf(prefix).at(-1);
   const subject = wordsOf(rule).findLast((word) => !/^(id|no|num|number)$/.test(word));
   return label !== undefined && subject !== undefined && subject.startsWith(label);

@@ -3,6 +3,7 @@ import { type Item, setAttribute } from '../../item/item';
 import { ItemFault } from '../../item/item-fault';
 import { quote } from '../../job/refusal';
 import type { EditContext } from './edit';
+import { valuesAfter } from './key-label';
 import type { KeyTemplate } from './key-template';
 import { pseudonym } from './pseudonym';
 import { type RedactedValue, fold, isMeant, partsOf, redactedValue, textOf } from './redacted-value';
@@ -10,6 +11,8 @@ import { type RedactedValue, fold, isMeant, partsOf, redactedValue, textOf } fro
 export interface KeyRule {
   name: string;
   templates: KeyTemplate[];
+  /** Those of every key's templates: what follows USER# in a partition key is the same id in an index key. */
+  labels: string[];
 }
 
 type Span = [start: number, end: number];
@@ -19,6 +22,7 @@ export interface Sighting {
   /** The key attribute, and its text before the value. */
   name: string;
   prefix: string;
+  value: RedactedValue;
   /** Not if it could be there by chance. */
   replaced: boolean;
 }
@@ -34,13 +38,13 @@ export function rewriteKeys(
 ): void {
   // Templates go first, since a value that one finds in its key must be replaced in the other keys too.
   const keys = [];
-  for (const { name, templates } of rules) {
+  for (const { name, templates, labels } of rules) {
     const value: unknown = Object.hasOwn(output, name) && output[name] === item[name] ? item[name] : undefined;
     const text = typeof value === 'string' || isNumeric(value) ? textOf(value) : undefined;
-    if (text) keys.push({ name, value, text, described: match(name, text, templates, redacted) });
+    if (text) keys.push({ name, value, text, labels, described: match(name, text, templates, redacted) });
   }
 
-  for (const { name, value, text, described } of keys) {
+  for (const { name, value, text, labels, described } of keys) {
     const spans = described ?? [];
     const whole = typeof value !== 'string';
     for (const { start, end, found } of search(text, redacted)) {
@@ -48,8 +52,9 @@ export function rewriteKeys(
       const prefix = text.slice(0, start);
       const replaced = !found.short || (!described && isMeant(found, prefix));
       if (replaced) spans.push([start, end]);
-      if (!described) sightings?.push({ name, prefix, replaced });
+      if (!described) sightings?.push({ name, prefix, value: found, replaced });
     }
+    if (!described) for (const label of labels) checkLabel(name, text, label, spans);
     if (spans.length === 0) continue;
     const rewritten = replace(text, spans, context);
     setAttribute(output, name, whole ? Number(rewritten) : rewritten);
@@ -81,6 +86,12 @@ function match(name: string, key: string, templates: KeyTemplate[], redacted: Re
   if (!near) return undefined;
   const fault = `The key ${quote(name)} begins like ${quote(near.text)} but does not fit it`;
   throw new ItemFault('RedactionLeak', `${fault}; add a template for its shape, with {*} for a part that may stay.`);
+}
+
+function checkLabel(name: string, key: string, label: string, spans: Span[]): void {
+  if (valuesAfter(label, key).every((at) => spans.some(([start, end]) => start <= at && at < end))) return;
+  const fault = `The key ${quote(name)} has a value after ${quote(label)}, which a template pseudonymises`;
+  throw new ItemFault('RedactionLeak', `${fault}; add a template for this key too, with {*} for a part that may stay.`);
 }
 
 /** Where pseudonymised values stand in a key, longest first. */
