@@ -40,6 +40,13 @@ test.each([
   ['adds an attribute', undefined, { balance: 10, note: 'x', more: 1 }, { band: 'low' }, 1],
   ['changes one outside dependsOn', ['balance'], { balance: 10, note: 'y' }, { band: 'low' }, 1],
   ['changes one in dependsOn', ['balance'], { balance: 20, note: 'x' }, { band: 'high' }, 2],
+  [
+    'changes one that a path in dependsOn leads into',
+    ['balance', 'note.text'],
+    { balance: 10, note: { text: 'y' } },
+    { band: 'low' },
+    2,
+  ],
   ['adds one in dependsOn', ['balance', 'frozen'], { balance: 10, frozen: true }, {}, 1],
   ['sets the very attribute, outside dependsOn', ['balance'], { balance: 10, band: 'own' }, {}, 1],
 ])('loses nothing when the application %s', async (_, dependsOn, live, added, attempts) => {
@@ -128,6 +135,14 @@ test.each([
   const copy = inPlace([{ pk: 'a', price: 100 }], transformItem);
   expect(await copy.run()).toMatchObject({ status: 'FAILED', failed: 1, errors: { [code]: 1 } });
   expect(copy.holds('source')).toEqual(contentsOf([{ pk: 'a', price: 100 }]));
+});
+
+test.each([
+  [147, {}],
+  [148, { TooManyAttributes: 1 }],
+])("holds a condition on %i further attributes to DynamoDB's 300 operators", async (count, errors) => {
+  const copy = inPlace([{ pk: 'a', balance: 1, ...Object.fromEntries(Object.entries(wide).slice(0, count)) }], band);
+  expect((await copy.run()).errors).toEqual(errors);
 });
 
 test('dependsOn lets a very wide item be updated', async () => {

@@ -18,11 +18,12 @@ function parse(request, text: string, form: RegExp) {
 
 const EQUALS = /^(#\w+)\s*=\s*(:\w+)$/;
 
-/** Refuses what DynamoDB does: an expression over 4 KB, and placeholders that are empty or unused. */
+/** Refuses what DynamoDB does: an expression over 4 KB or 300 operators, and placeholders that are empty or unused. */
 export function checkExpressions(request): void {
   const expressions = [request.ConditionExpression, request.UpdateExpression, request.ProjectionExpression];
   if (expressions.some((text) => text === '' || text?.length > 4096))
     throw invalid('An expression is empty or too long');
+  if (request.ConditionExpression?.match(/=| AND |\(/g)?.length > 300) throw invalid('There are too many operators');
   const used = new Set(expressions.join(' ').match(/[#:]\w+/g));
   for (const given of [request.ExpressionAttributeNames, request.ExpressionAttributeValues].filter(Boolean)) {
     const placeholders = Object.keys(given);

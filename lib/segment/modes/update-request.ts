@@ -2,8 +2,9 @@ import { sameValue } from '../../item/compare';
 import { keyOf } from '../../item/keys';
 import { attribute, type KeyAttribute, type WireItem, type WireValue } from '../../item/wire';
 
-/** DynamoDB's limit for one expression. */
+/** DynamoDB's limits for one expression. It counts each AND as an operator, so 300 of them make 150 terms. */
 const MAX_EXPRESSION = 4096;
+const MAX_TERMS = 150;
 
 export function changedAttributes(before: WireItem, after: WireItem): string[] {
   const names = new Set([...Object.keys(before), ...Object.keys(after)]);
@@ -19,11 +20,13 @@ export function updateRequest(
   before: WireItem,
   after: WireItem,
   keys: KeyAttribute[],
-  dependsOn: readonly string[] = Object.keys(before),
+  dependsOn?: readonly string[],
   byLeaves = false,
 ): object | undefined {
   const changed = changedAttributes(before, after);
-  const guarded = new Set([keys[0]!.name, ...changed, ...dependsOn]);
+  // Taken only as a name, `address.city` would guard an attribute that no item has.
+  const read = dependsOn?.flatMap((one) => [one, one.replace(/(?<=.)[.[].*/s, '')]) ?? Object.keys(before);
+  const guarded = new Set([keys[0]!.name, ...changed, ...read]);
   const names = new Map<string, string>();
   const values: WireValue[] = [];
   // Names and values are users' text, so only placeholders go into the expressions.
@@ -47,7 +50,7 @@ export function updateRequest(
   const removes = changed.filter((one) => !attribute(after, one)).map(name);
   const clause = (verb: string, parts: string[]) => (parts.length > 0 ? [`${verb} ${parts.join(', ')}`] : []);
   const ConditionExpression = conditions.join(' AND ');
-  if (ConditionExpression.length > MAX_EXPRESSION) return undefined;
+  if (conditions.length > MAX_TERMS || ConditionExpression.length > MAX_EXPRESSION) return undefined;
   return {
     Key: keyOf(before, keys),
     UpdateExpression: [...clause('SET', sets), ...clause('REMOVE', removes)].join(' '),
