@@ -35,6 +35,7 @@ test.each([
   ['an email that only the key holds', { pseudonymise: ['email'], ...template },
     { pk: 'CUSTOMER#A@x.com', gsi1pk: `BY#${email}` }, { pk: `CUSTOMER#${p(email)}`, gsi1pk: `BY#${p(email)}` }],
   ['the marked parts of a key with several shapes', { keys: { pk: ['U#{id}', 'U#{id}#O#{*}'] } }, { pk: 'U#7#O#7' }, { pk: `U#${p('7')}#O#7` }],
+  ['only its own part of a key with another separator', { keys: { pk: ['u:{id}', 'u:{id}:{*}'] } }, { pk: 'u:7:orders' }, { pk: `u:${p('7')}:orders` }],
   ['no key of another kind', template, { pk: 'PRODUCT#1' }, { pk: 'PRODUCT#1' }],
   ['a whole key once', { pseudonymise: ['pk', 'email'] }, { pk: email, email }, { pk: p(email), email: p(email) }],
   ['a number in text keys and number keys', { pseudonymise: ['id'] },

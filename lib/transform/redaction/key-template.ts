@@ -22,8 +22,8 @@ function read(text: string): KeyTemplate | undefined {
   const names = pieces.filter((_, i) => i % 2 === 1).map((name) => name.trim());
   const ambiguous = literals.slice(1, -1).includes('');
   if (pieces.join('') === '' || ambiguous || literals.some((literal) => /[{}]/.test(literal))) return undefined;
-  // A value stops at `#`, or it would swallow the key's later parts and get a pseudonym that joins with nothing.
-  const groups = names.map((name) => (name === '*' ? '(.*?)' : '([^#]+?)'));
+  // A value stops at a separator, or it would swallow the key's later parts and get a pseudonym that joins with nothing.
+  const groups = names.map((name, i) => (name === '*' ? '(.*?)' : `([^#${/[|:]$/.exec(literals[i]!) ?? ''}]+?)`));
   const source = literals.map((literal, i) => literal.replace(/[\\^$.*+?()[\]|]/g, '\\$&') + (groups[i] ?? ''));
   const labels = names.flatMap((name, i) => (name === '*' || namesEmail(name) ? [] : (lastLabel(literals[i]!) ?? [])));
   return { text, optional, literals, names, labels, pattern: new RegExp(`^${source.join('')}$`, 's') };
