@@ -87,6 +87,9 @@ function checkAllowed(deployed: JobInput & Omit<Job, 'source' | 'target'>, allow
   if (job.mode !== deployed.mode && job.mode !== 'verify' && !allow.modes?.includes(job.mode)) {
     throw notAllowed(`the mode ${job.mode}`, 'modes');
   }
+  if (deployed.dryRun !== false && job.dryRun === false && job.mode !== 'verify') {
+    throw new Refusal('NotAllowed', 'This copy was deployed as a dry run; deploy it without the dryRun prop to write.');
+  }
   // A verify deletes nothing, whatever its prune says.
   if (job.prune && job.mode !== 'verify' && !isDeepStrictEqual(job.prune, deployed.prune) && !allow.prune) {
     throw notAllowed(`prune: ${quote(job.prune)}`, 'prune');

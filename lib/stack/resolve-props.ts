@@ -113,7 +113,7 @@ export function resolveProps(stack: Stack, id: string, { name = id, ...props }: 
     retentionDays: config.retentionDays ?? RETENTION_DAYS,
     job,
     allow,
-    writeModes: [...new Set([job.mode, ...(allow.modes ?? [])])].filter((mode) => mode !== 'verify'),
+    writeModes: [...new Set([job.mode, ...(allow.modes ?? [])])].filter((mode) => mode !== 'verify' && !job.dryRun),
     source: side('source'),
     target: side('target'),
     secretRef: givenSecret ? secretRef(stack, givenSecret) : undefined,

@@ -40,6 +40,7 @@ test.each([
   ['a source as the target', { target: 'other' }, { sources: ['other'] }, {}],
   ['one failure too many', { toleratedFailures: 6 }, { toleratedFailures: 5 }, {}],
   ['a restore as an overwrite', { mode: 'overwrite' }, {}, { mode: 'if-absent' }],
+  ['a dry run as a real one', { dryRun: false }, {}, { dryRun: 100 }],
   ['a prune without its scope', { prune: true }, {}, { prune: { where: { attribute: 'pk', beginsWith: 'A' } } }],
   ['a higher prune limit', { prune: { maxPercent: 50 } }, {}, { prune: true }],
 ])('a deployment does not allow %s', (_, input, allow, deployed) => {

@@ -66,6 +66,7 @@ describe('by default', () => {
 
 test.each([
   [{ mode: 'verify' }, []],
+  [{ dryRun: true }, []],
   [{ mode: 'if-changed', prune: true }, ['BatchWriteItem']],
   [{ mode: 'if-absent' }, ['PutItem']],
   [{ mode: 'if-absent', allow: { modes: ['overwrite'] } }, ['BatchWriteItem', 'PutItem']],
