@@ -43,61 +43,59 @@ export function clientConfig({ table, endpoint, region, access, credentials }: C
   };
 }
 
-/** Under a symbol, the real call is out of sight of the SDK's serializer. */
-const CALL = Symbol('call');
+type Handler = DynamoDBClient['config']['requestHandler'];
+type Signer = Awaited<ReturnType<DynamoDBClient['config']['signer']>>;
+type HttpRequest = Awaited<ReturnType<Signer['sign']>>;
 
-interface Carrier {
-  TableName: string;
-  [CALL]: { operation: Operation; request: object; response?: unknown };
+/** The request that the SDK would send for this table, which holds the endpoint that it has chosen. */
+async function blankRequest(client: DynamoDBClient, TableName: string): Promise<HttpRequest> {
+  const command = new DescribeTableCommand({ TableName });
+  command.middlewareStack.add(
+    () => async (args) => ({ response: {}, output: { $metadata: {}, request: args.request } }),
+    { step: 'build', priority: 'low' },
+  );
+  return ((await client.send(command)) as unknown as { request: HttpRequest }).request;
 }
 
-const EMPTY_OBJECT = Buffer.from('{}');
+async function exchange(handler: Handler, request: HttpRequest): Promise<unknown> {
+  const { response } = await handler.handle(request, {});
+  const chunks: Buffer[] = [];
+  const body = (response.body as Readable).on('data', (chunk) => chunks.push(chunk));
+  await once(body, 'end');
+  const answer = JSON.parse(Buffer.concat(chunks).toString());
+  if (response.statusCode === 200) return answer;
+  throw Object.assign(new Error(answer.message ?? answer.Message), {
+    name: String(answer.__type).split('#').at(-1),
+    $metadata: { httpStatusCode: response.statusCode },
+  });
+}
 
 /**
- * The SDK's body codec would cost most of a copy's CPU, and it loses attributes such as `__proto__`. So every call
- * travels as a DescribeTable whose operation and JSON are swapped; the SDK still does endpoints, signing and errors.
+ * The SDK's body codec would cost most of a copy's CPU, and it loses attributes such as `__proto__`. So the SDK finds
+ * the endpoint and the credentials, signs and sends, but bodies are plain JSON and pass through no middleware.
  */
 export function sdkClient(options: ClientOptions): WireClient {
-  const client = new DynamoDBClient({ ...clientConfig(options), maxAttempts: 1, cacheMiddleware: true });
-  for (const unused of ['loggerMiddleware', 'getUserAgentMiddleware']) {
-    client.middlewareStack.remove(unused);
-  }
-  client.middlewareStack.add(
-    (next) => (args) => {
-      const call = (args.input as Carrier)[CALL];
-      const request = args.request as { headers: Record<string, string>; body: Buffer };
-      request.headers['x-amz-target'] = `DynamoDB_20120810.${call.operation}`;
-      request.body = Buffer.from(JSON.stringify(call.request));
-      return next(args);
-    },
-    { step: 'build', priority: 'high' },
-  );
-  client.middlewareStack.add(
-    (next) => async (args) => {
-      const result = await next(args);
-      const response = result.response as { statusCode: number; body: Readable | Buffer };
-      if (response.statusCode === 200) {
-        const chunks: Buffer[] = [];
-        await once(
-          (response.body as Readable).on('data', (chunk) => chunks.push(chunk)),
-          'end',
-        );
-        (args.input as Carrier)[CALL].response = JSON.parse(Buffer.concat(chunks).toString());
-        response.body = EMPTY_OBJECT;
-      }
-      return result;
-    },
-    { step: 'deserialize', priority: 'low' },
-  );
+  const client = new DynamoDBClient(clientConfig(options));
+  const { config } = client;
+  let blank: HttpRequest | undefined;
+  let signer: Signer | undefined;
 
   return async <Response>(operation: Operation, request: object) => {
-    const carrier: Carrier = { TableName: options.table ?? 'table', [CALL]: { operation, request } };
+    blank ??= await blankRequest(client, options.table ?? 'table');
+    signer ??= await config.signer();
+    const body = Buffer.from(JSON.stringify(request));
+    const headers = {
+      host: blank.headers.host!,
+      'user-agent': blank.headers['user-agent']!,
+      'content-type': blank.headers['content-type']!,
+      'content-length': String(body.length),
+      'x-amz-target': `DynamoDB_20120810.${operation}`,
+    };
     try {
-      await client.send(new DescribeTableCommand(carrier));
+      return (await exchange(config.requestHandler, await signer.sign({ ...blank, headers, body }))) as Response;
     } catch (error) {
-      if ((error as Error).name === 'ExpiredTokenException') await client.config.credentials({ forceRefresh: true });
+      if ((error as Error).name === 'ExpiredTokenException') await config.credentials({ forceRefresh: true });
       throw error;
     }
-    return carrier[CALL].response as Response;
   };
 }

@@ -1,27 +1,46 @@
+import { createHmac, hash } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { faultKind } from '../../lib/dynamo/faults';
 import { sdkClient } from '../../lib/dynamo/sdk-client';
 
-async function clientOf(answer) {
+async function clientOf(answer, options = {}) {
   const server = createServer(answer).listen(0, '127.0.0.1');
   await once(server, 'listening');
   servers.push(server);
-  return sdkClient({ endpoint: `http://127.0.0.1:${server.address().port}` });
+  return sdkClient({ endpoint: `http://127.0.0.1:${server.address().port}`, ...options });
 }
 const servers = [];
 afterAll(() => servers.forEach((server) => server.close().closeAllConnections()));
 
-it('carries any JSON there and back, signed, under the operation given', async () => {
+it('carries any JSON there and back, under the operation given', async () => {
   let headers;
   const client = await clientOf((request, response) => ((headers = request.headers), request.pipe(response)));
   const text = `{"Item":{"__proto__":{"S":"é😀${'x'.repeat(200_000)}"},"n":{"N":"1.${'1'.repeat(37)}"}}}`;
 
   expect(JSON.stringify(await client('PutItem', JSON.parse(text)))).toBe(text);
-  expect(headers).toMatchObject({
-    'x-amz-target': 'DynamoDB_20120810.PutItem',
-    authorization: expect.stringMatching(/^AWS4-HMAC-SHA256 .*x-amz-target/),
-  });
+  expect(headers['x-amz-target']).toBe('DynamoDB_20120810.PutItem');
+});
+
+it('signs as Signature Version 4 prescribes, for the region in an ARN', async () => {
+  let sent;
+  const table = 'arn:aws:dynamodb:eu-west-3:111111111111:table/orders';
+  const credentials = { accessKeyId: 'id', secretAccessKey: 'secret', sessionToken: 'token' };
+  const client = await clientOf((request, response) => ((sent = request), response.end('{}')), { table, credentials });
+  await client('Scan', { TableName: table });
+
+  const date = sent.headers['x-amz-date'];
+  const scope = `${date.slice(0, 8)}/eu-west-3/dynamodb/aws4_request`;
+  const signed = /SignedHeaders=([^,]+)/.exec(sent.headers.authorization)[1];
+  const headers = signed.split(';').map((name) => `${name}:${sent.headers[name]}`);
+  const canonical = ['POST', '/', '', ...headers, '', signed, hash('sha256', JSON.stringify({ TableName: table }))];
+  const text = ['AWS4-HMAC-SHA256', date, scope, hash('sha256', canonical.join('\n'))].join('\n');
+  const mac = (key, part) => createHmac('sha256', key).update(part).digest();
+  const signature = [...scope.split('/'), text].reduce(mac, 'AWS4secret').toString('hex');
+  expect(sent.headers.authorization).toBe(
+    `AWS4-HMAC-SHA256 Credential=id/${scope}, SignedHeaders=${signed}, Signature=${signature}`,
+  );
+  expect(signed.split(';')).toEqual(expect.arrayContaining(['host', 'x-amz-security-token', 'x-amz-target']));
 });
 
 const error =
