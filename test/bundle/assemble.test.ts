@@ -4,7 +4,7 @@ import { assemble } from '../../lib/bundle/assemble';
 import { findTransforms } from '../../lib/bundle/transforms';
 import { runNode } from '../support/run-cli';
 import { scratchFolder } from '../support/scratch-folder';
-import { folderOf } from './folder-of';
+import { folderOf } from '../support/folder-of';
 
 const IDENTITY = 'export const transformItem = (item) => item;';
 

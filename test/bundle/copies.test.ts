@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { copiesOf, readCopy } from '../../lib/bundle/copies';
 import { parseCopyConfig } from '../../lib/bundle/copy-config';
 import { checkName } from '../../lib/bundle/copy-name';
-import { folderOf } from './folder-of';
+import { folderOf } from '../support/folder-of';
 
 const tables = { source: 'orders', target: 'staging' };
 const arnIn = (account) => `arn:aws:dynamodb:eu-west-1:${account}:table/orders`;

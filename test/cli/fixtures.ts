@@ -1,10 +1,11 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
+import { numbered } from '../support/copy-of';
 import { scratchFolder } from '../support/scratch-folder';
+import { toWire } from '../support/to-wire';
 
-export const numbered = (count: number) =>
-  Array.from({ length: count }, (_, n) => ({ pk: { S: `item-${n}` }, n: { N: String(n) } }));
+export const wireItems = (count: number) => numbered(count).map(toWire);
 
 /** A folder with the transform `picky`, which throws on every tenth item unless `lenient`, and rejects item 1. */
 export function pickyFolder(folder = scratchFolder(), lenient = false) {

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { CLI, runCli, runLocal } from '../support/run-cli';
 import { scratchFolder } from '../support/scratch-folder';
 import { startMemoryDynamo } from '../support/start-dynamo';
-import { heard, numbered, pickyFolder } from './fixtures';
+import { heard, pickyFolder, wireItems } from './fixtures';
 
 const TABLES = ['--source', 'source', '--target', 'target'];
 const job = { source: 'source', target: 'target' };
@@ -16,7 +16,7 @@ const cli = (args, options = {}) => runCli(args, { endpoint: dynamo.endpoint, cw
 beforeEach(async () => {
   cwd = scratchFolder();
   dynamo = await startMemoryDynamo();
-  dynamo.createTable('source', numbered(30));
+  dynamo.createTable('source', wireItems(30));
   dynamo.createTable('target');
 });
 afterEach(() => dynamo.close());

@@ -1,7 +1,7 @@
 import { runCli } from '../support/run-cli';
 import { startMemoryDynamo } from '../support/start-dynamo';
-import { deployOnLoopback } from './deploy-on-loopback';
-import { heard, numbered, pickyFolder, until } from './fixtures';
+import { deployedOrders } from './deployed-orders';
+import { heard, pickyFolder, until, wireItems } from './fixtures';
 
 const job = { source: 'source', target: 'target', transform: 'picky', writeCapacity: 1000 };
 const WHOLE = { status: 'FAILED', scanned: 300, copied: 269, rejected: 1, failed: 30 };
@@ -10,9 +10,9 @@ const cli = (args, env = {}) => runCli(args, { env: { ...aws.env, ...env } });
 const json = async (...args) => JSON.parse((await cli([...args, '--json'])).stdout);
 
 beforeAll(async () => {
-  aws = await deployOnLoopback({ job, allow: { toleratedFailures: 30 } }, pickyFolder());
-  await aws.dynamo.createTable('source', numbered(300));
-  await aws.dynamo.createTable('target');
+  aws = await deployedOrders({ job, allow: { toleratedFailures: 30 } }, pickyFolder());
+  aws.home.createTable('source', wireItems(300));
+  aws.home.createTable('target');
 });
 afterAll(() => aws.close());
 
@@ -24,7 +24,7 @@ test('a run is started, shown, stopped, resumed and given more budget, and its e
   expect([code, JSON.parse(stdout)]).toMatchObject([1, { runId, status: 'STOPPED', next: { resume: runId } }]);
 
   const { execution } = await json('start', 'orders', '--resume', runId, '--write-capacity', '2', '--detach');
-  expect(aws.executions.has(execution)).toBe(true);
+  expect(Object.keys(aws.executions)).toContain(execution);
   await until(async () => (await json('status', 'orders')).status === 'RUNNING');
   const tooMuch = await cli(['budget', 'orders', '--write-capacity', '1001']);
   expect(tooMuch).toMatchObject({ code: 2, stderr: expect.stringContaining('allow.maxWriteCapacity') });
@@ -50,7 +50,7 @@ test('Ctrl-C leaves a deployed run going, and says how to stop it', async () => 
   const [, execution] = await heard(started.child, /Started (\S+)\n/);
   started.child.kill('SIGINT');
   expect((await started).stderr).toMatch(/goes on\. To stop it: .* stop orders\n/);
-  expect(aws.executions.get(execution).status).toBe('RUNNING');
+  expect(aws.executions[execution].status).toBe('RUNNING');
   expect(await json('stop', 'orders')).toMatchObject({ stopped: [execution] });
 });
 

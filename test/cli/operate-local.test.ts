@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { runCli, runLocal } from '../support/run-cli';
 import { scratchFolder } from '../support/scratch-folder';
 import { startMemoryDynamo } from '../support/start-dynamo';
-import { heard, numbered, pickyFolder, until } from './fixtures';
+import { heard, pickyFolder, until, wireItems } from './fixtures';
 
 const ITEMS = 2000;
 /** Slow enough to outlast any test. */
@@ -15,7 +15,7 @@ const WHOLE = { status: 'SUCCEEDED', scanned: ITEMS, copied: 1799, rejected: 1, 
 function whileRunning(title, body) {
   test.concurrent(title, async () => {
     const dynamo = await startMemoryDynamo();
-    dynamo.createTable('source', numbered(ITEMS));
+    dynamo.createTable('source', wireItems(ITEMS));
     dynamo.createTable('target');
     const state = scratchFolder();
     const start = () => runLocal(dynamo.endpoint, job, { state, flags: ['--transforms', transforms] });

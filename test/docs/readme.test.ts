@@ -4,7 +4,7 @@ import { App } from 'aws-cdk-lib';
 import { demoOrder } from '../../lib/cli/demo-orders';
 import { addCopyStacks } from '../../lib/stack/copies-app';
 import { inspect } from '../stack/synth';
-import { folderOf } from '../bundle/folder-of';
+import { folderOf } from '../support/folder-of';
 import { runCli } from '../support/run-cli';
 import { scratchFolder } from '../support/scratch-folder';
 import { startMemoryDynamo } from '../support/start-dynamo';

@@ -1,4 +1,4 @@
-import { folderOf } from '../bundle/folder-of';
+import { folderOf } from '../support/folder-of';
 import { numbered } from '../support/copy-of';
 import { runCli } from '../support/run-cli';
 import { startMemoryDynamo } from '../support/start-dynamo';

@@ -1,17 +1,13 @@
-import { createServer } from 'node:http';
 import { join } from 'node:path';
-import { text } from 'node:stream/consumers';
 import S3rver from 's3rver';
 import { assemble } from '../../lib/bundle/assemble';
-import { DIST } from '../../lib/bundle/dist';
 import { WORKER } from '../../lib/bundle/worker';
 import { systemClock } from '../../lib/dynamo/clock';
-import { FUNCTIONS } from '../../lib/local/execute';
-import { LambdaFunction } from '../../lib/local/lambda-function';
 import { SETTINGS_VARIABLE } from '../../lib/run/settings';
+import { builtFunctions } from '../support/built-functions';
 import { memoryDynamo } from '../support/memory-dynamo';
 import { scratchFolder } from '../support/scratch-folder';
-import { listen } from '../support/serve';
+import { serveAws } from '../support/serve-aws';
 import { startDynamo } from '../support/start-dynamo';
 
 /** s3rver accepts no other access key. */
@@ -30,7 +26,7 @@ const stsDenial = (role) =>
  * The built handlers with a deployed copy's settings, against loopback servers. An assumed role reaches the tables in
  * `abroad`, and the functions' own key those in `home`. `requests` has every call but those to S3 and the run table.
  */
-export async function loopbackAws(job, settings = {}) {
+export async function loopbackAws(job, settings = {}, userDir = join(__dirname, '../e2e/transforms')) {
   const runs = await startDynamo();
   await runs.createTable({ name: 'runs', keys: { pk: 'S', sk: 'S' } });
   const s3 = new S3rver({
@@ -52,39 +48,19 @@ export async function loopbackAws(job, settings = {}) {
       if (aws.expired.has(key)) throw { name: 'ExpiredTokenException' };
       return (body.TableName === 'runs' ? runs : key === OWN_KEY ? aws.home : aws.abroad).client(operation, body);
     }
-    const found = service === 'states' ? aws.executions[body.executionArn] : aws.secrets[body.SecretId];
-    if (!found) throw { name: service === 'states' ? 'ExecutionDoesNotExist' : 'ResourceNotFoundException' };
-    return found;
+    return aws.operations[operation](body);
   }
 
-  const server = await listen(
-    createServer(async (request, response) => {
-      const [key, , region, service] = /Credential=([^,]+)/.exec(request.headers.authorization)[1].split('/');
-      const sent = await text(request);
-      const body = service === 'sts' ? Object.fromEntries(new URLSearchParams(sent)) : JSON.parse(sent);
-      const call = {
-        service,
-        operation: body.Action ?? request.headers['x-amz-target'].split('.')[1],
-        key,
-        region,
-        body,
-      };
-      if (body.TableName !== 'runs') aws.requests.push(call);
-      try {
-        const result = await answer(call);
-        response.end(typeof result === 'string' ? result : JSON.stringify(result));
-      } catch ({ name, message, xml }) {
-        response.writeHead(400).end(xml ?? JSON.stringify({ __type: name, message }));
-      }
-    }),
-  );
+  const server = await serveAws((call) => {
+    if (call.body.TableName !== 'runs') aws.requests.push(call);
+    return answer(call);
+  });
 
   const code = scratchFolder();
   const { args, ...deployed } = job;
-  assemble({ outDir: code, userDir: join(__dirname, '../e2e/transforms'), names: [job.transform ?? 'default'], args });
+  assemble({ outDir: code, userDir, names: [job.transform ?? 'default'], args });
   const { memoryMb, timeoutSeconds, checkpointMs } = WORKER;
   const env = {
-    ...process.env,
     AWS_ENDPOINT_URL: server.endpoint,
     AWS_ENDPOINT_URL_S3: s3Endpoint,
     AWS_ACCESS_KEY_ID: OWN_KEY,
@@ -96,29 +72,32 @@ export async function loopbackAws(job, settings = {}) {
       ...settings,
     }),
   };
-  const functions = Object.fromEntries(
-    FUNCTIONS.map((name) => {
-      const log = (chunk) => (aws.log += chunk);
-      const file = join(code, `${name}.js`);
-      return [
-        name,
-        new LambdaFunction({ runtime: join(DIST, 'lambda-thread.js'), file, env, timeoutSeconds, memoryMb, log }),
-      ];
-    }),
-  );
+  const functions = builtFunctions((name) => ({
+    file: join(code, `${name}.js`),
+    env: { ...process.env, ...env },
+    timeoutSeconds,
+    memoryMb,
+  }));
 
   const aws = {
     home: memoryDynamo(systemClock),
     abroad: memoryDynamo(systemClock),
     requests: [],
-    log: '',
+    env,
+    functions,
     executions: {},
     secrets: {},
+    /** Those of Step Functions and Secrets Manager. */
+    operations: {
+      DescribeExecution: ({ executionArn }) =>
+        aws.executions[executionArn] ?? Promise.reject({ name: 'ExecutionDoesNotExist' }),
+      GetSecretValue: ({ SecretId }) => aws.secrets[SecretId] ?? Promise.reject({ name: 'ResourceNotFoundException' }),
+    },
     externalId: undefined,
     sessionSeconds: 3600,
     /** Access keys that DynamoDB no longer takes. */
     expired: new Set(),
-    invoke: async (name, event) => JSON.parse(await functions[name].invoke(event)),
+    invoke: functions.invoke,
     file: (name) => fetch(`${s3Endpoint}/files/${name}`),
 
     /** Begins an execution with one segment. */
@@ -139,7 +118,8 @@ export async function loopbackAws(job, settings = {}) {
       return step.report ?? JSON.parse(step.cause);
     },
     async close() {
-      await Promise.all(Object.values(functions).map((lambda) => lambda.close()));
+      await functions.close();
+      s3.httpServer.closeAllConnections();
       await Promise.all([server.close(), runs.close(), s3.close()]);
     },
   };

@@ -25,10 +25,7 @@ test('errors, keys and the report go through S3, and the metrics that the stack 
   expect(await (await aws.file(`runs/${report.runId}/report.json`)).json()).toEqual(report);
   expect(await (await aws.file(`runs/${report.runId}/errors/copy-0-1-0.jsonl`)).text()).toContain('"kind":"failed"');
 
-  const records = aws.log
-    .split('\n')
-    .filter((line) => line.includes('"_aws"'))
-    .map((line) => JSON.parse(line));
+  const records = aws.functions.metrics();
   /** As CloudWatch would work it out for the stack's metric of that name. */
   function statistic(name) {
     const { namespace, dimensions, statistic } = copyMetric('orders', name);
@@ -79,7 +76,7 @@ test('the secret is read in its own region, keys the pseudonyms, and is in no lo
   expect(
     new Set(aws.requests.filter(({ service }) => service === 'secretsmanager').map(({ region }) => region)),
   ).toEqual(new Set(['eu-west-3']));
-  expect(aws.log).not.toContain(SecretString);
+  expect(aws.functions.log()).not.toContain(SecretString);
 });
 
 test('Plan asks Step Functions whether the holder of the lock is alive', async () => {

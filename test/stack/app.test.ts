@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { DIST } from '../../lib/bundle/dist';
-import { folderOf } from '../bundle/folder-of';
+import { folderOf } from '../support/folder-of';
 import { runNode } from '../support/run-cli';
 
 const tables = { source: 'orders', target: 'staging' };

@@ -1,7 +1,7 @@
-import { folderOf } from '../bundle/folder-of';
+import { folderOf } from '../support/folder-of';
 import { startDynamo } from '../support/start-dynamo';
 import { toWire } from '../support/to-wire';
-import { deployOnLoopback } from './deploy-on-loopback';
+import { behindRoles } from './behind-roles';
 
 const orders = Array.from({ length: 20 }, (_, n) => toWire({ pk: `ORDER#${n}`, email: `buyer${n}@example.com` }));
 const transformsDir = folderOf({
@@ -18,7 +18,7 @@ async function deploy(props) {
   dynamo = await startDynamo();
   await dynamo.createTable({ name: 'orders', keys: { pk: 'S' } }, orders);
   await dynamo.createTable({ name: 'staging', keys: { pk: 'S' } }, [toWire({ pk: 'stale' })]);
-  copy = await deployOnLoopback(dynamo, { transformsDir, ...props });
+  copy = await behindRoles(dynamo, { transformsDir, ...props });
 }
 afterEach(async () => {
   await copy.close();
@@ -71,7 +71,7 @@ test('its roles suffice to update in place', async () => {
 test('its roles suffice to close a stopped run and a dead one, and to resume', async () => {
   await deploy({});
   const { execution: stopped, runId } = await copy.planOnly({});
-  expect(JSON.parse(await copy.invoke('finalize', { execution: stopped, ended: 'ABORTED' })).error).toBe('RunStopped');
+  expect((await copy.invoke('finalize', { execution: stopped, ended: 'ABORTED' })).error).toBe('RunStopped');
   await copy.planOnly({ resume: runId });
   expect(await copy.start({ resume: runId })).toMatchObject({ runId, status: 'SUCCEEDED', written: 20 });
 });

@@ -1,6 +1,6 @@
 import { CfnParameter } from 'aws-cdk-lib';
 import { Table } from 'aws-cdk-lib/aws-dynamodb';
-import { folderOf } from '../bundle/folder-of';
+import { folderOf } from '../support/folder-of';
 import { HOME, addCopy, newStack, tableArn } from './synth';
 
 const partitionKey = { name: 'pk', type: 'S' };

@@ -1,6 +1,6 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { scratchFolder } from '../support/scratch-folder';
+import { scratchFolder } from './scratch-folder';
 
 /** A scratch folder that holds `files`, given by relative path. */
 export function folderOf(files: Record<string, string>): string {
