@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { quote } from '../job/refusal';
 import { readErrors, type ErrorLine } from '../run/operate';
 import { amount } from './figures';
 import { findRun, type RunFlags } from './find-run';
@@ -51,7 +52,8 @@ export async function errors(name: string | undefined, flags: RunFlags & { lines
   if (flags.json) {
     printJson({ runId, total, groups: sorted, others });
   } else {
-    const heading = `Run ${runId} has ${amount(total)} ${total === 1 ? 'error' : 'errors'}.`;
+    const which = flags.code === undefined ? '' : ` with the code ${quote(flags.code)}`;
+    const heading = `Run ${runId} has ${amount(total)} ${total === 1 ? 'error' : 'errors'}${which}.`;
     print(total > 1 ? `${heading} One example of each code follows; --lines prints them all.` : heading);
     print(...sorted.flatMap(groupLines), ...(others ? [`${amount(others)} × other codes`] : []));
   }

@@ -39,13 +39,14 @@ test('failed items give exit 1, can be inspected, and are retried by the printed
   expect(failed.stdout).toContain('30: 26 copied, 1 rejected, 3 failed');
   expect(failed.stdout + failed.stderr).not.toContain('item-');
 
-  const [text, json, lines] = await Promise.all(
-    [[], ['--json'], ['--lines', '--code', 'Odd']].map((flags) => cli(['errors', ...flags])),
+  const [text, json, lines, none] = await Promise.all(
+    [[], ['--json'], ['--lines', '--code', 'Odd'], ['--code', 'odd']].map((flags) => cli(['errors', ...flags])),
   );
   expect(text.stdout).toMatch(/3 × \w+ \(failed\)\n +.*bad \\u001b\[2J\\u009b item-\d+\n.*\n.*picky\.ts:3/);
   expect(text.stdout + json.stdout).not.toMatch(/[^\P{Cc}\n]/u);
   expect(JSON.parse(json.stdout)).toMatchObject({ total: 4, groups: [{ count: 3 }, { code: 'Odd', count: 1 }] });
   expect(JSON.parse(lines.stdout)).toMatchObject({ kind: 'rejected', key: { pk: { S: 'item-1' } } });
+  expect(none.stdout).toContain('has 0 errors with the code "odd".');
 
   pickyFolder(transforms, true);
   const [, command] = failed.stdout.match(/Retry +.*? (local .*)/);
