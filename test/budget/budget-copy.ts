@@ -1,4 +1,4 @@
-import { simulatedCopy } from '../support/simulated-copy';
+import { copyOf } from '../support/copy-of';
 
 const KEYS = { pk: 'S', sk: 'N' } as const;
 
@@ -13,15 +13,14 @@ export function budgetCopy({
   limits = undefined,
   ...options
 }) {
-  const copy = simulatedCopy(options);
-  const table = (size) =>
-    Array.from({ length: items }, (_, n) => ({
-      pk: { S: pk(n) },
-      sk: { N: String(n) },
-      v: { S: 'x'.repeat(size(n) - 30) },
-    }));
-  copy.dynamo.createTable({ name: 'source', keys: KEYS, ...source }, table(bytes));
-  copy.dynamo.createTable({ name: 'target', keys: KEYS, ...target }, oldBytes ? table(() => oldBytes) : []);
+  const table = (size) => Array.from({ length: items }, (_, n) => ({ pk: pk(n), sk: n, v: 'x'.repeat(size(n) - 30) }));
+  const copy = copyOf({
+    ...options,
+    source: table(bytes),
+    target: oldBytes ? table(() => oldBytes) : [],
+    sourceSpec: { keys: KEYS, ...source },
+    targetSpec: { keys: KEYS, ...target },
+  });
   copy.dynamo.tables.target = { limits };
   return copy;
 }

@@ -15,7 +15,7 @@ export const JOBS = {
 };
 
 /** What the transform makes of a source item, unless it throws. */
-export function outputsOf(item) {
+function outputsOf(item) {
   const { pk, sk, kind, price, taxed } = item;
   if (kind === 'drop' || kind === 'reject') return [];
   if (kind === 'fan') return Array.from({ length: item.lines }, (_, line) => ({ pk: `${pk}/${sk}`, sk: line, price }));

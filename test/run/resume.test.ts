@@ -1,5 +1,5 @@
 import { changeBudget } from '../../lib/run/operate';
-import { marking, numbered, smallCopy } from './small-copy';
+import { marking, smallCopy } from './small-copy';
 
 const failing = () => marking((item) => item.n % 50 === 0);
 const totals = ({ status, scanned, copied, failed, written, errors }) => ({
@@ -234,7 +234,7 @@ describe('retryFailed', () => {
     const copy = smallCopy({ transform: failing() });
     const { next } = await copy.run();
     mend(copy);
-    copy.dynamo.remove('source', { pk: numbered(1)[0].pk });
+    copy.dynamo.remove('source', { pk: { S: 'item0' } });
     expect(await copy.run(next)).toMatchObject({
       scanned: 3,
       warnings: ['The source no longer holds 1 of the failed items.'],

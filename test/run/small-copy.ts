@@ -1,8 +1,8 @@
 import { runIdOf } from '../../lib/run/operate';
-import { simulatedCopy } from '../support/simulated-copy';
-import { toWire } from '../support/to-wire';
+import { copyOf } from '../support/copy-of';
 
-export const numbered = (count: number) => Array.from({ length: count }, (_, n) => toWire({ pk: `item${n}`, n }));
+/** The stored runs in test/fixtures hold these keys. */
+const smallItems = (count: number) => Array.from({ length: count }, (_, n) => ({ pk: `item${n}`, n }));
 
 /** Marks each item, and throws on those that `fails` picks. */
 export const marking = (fails?: (item) => boolean) => ({
@@ -14,9 +14,11 @@ export const marking = (fails?: (item) => boolean) => ({
 
 /** A simulated copy of `items` numbered items into an empty target. By default it takes 20 s, in four segments. */
 export function smallCopy({ items = 200, job = {}, ...options } = {}) {
-  const copy = simulatedCopy({ ...options, job: { writeCapacity: 10, segments: 4, concurrency: 2, ...job } });
-  copy.dynamo.createTable('source', numbered(items));
-  copy.dynamo.createTable('target');
+  const copy = copyOf({
+    ...options,
+    source: smallItems(items),
+    job: { writeCapacity: 10, segments: 4, concurrency: 2, ...job },
+  });
   return Object.assign(copy, {
     /** Starts an execution and lets it work for `ms`. */
     async underWay(ms = 7000, input = {}) {
