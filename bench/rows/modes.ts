@@ -11,9 +11,10 @@ const ifChangedRow: Row = {
   name: 'if-changed-saving',
   paced: true,
   async run(scale) {
-    const setup = { items: Math.ceil(40_000 * scale), latency: 10, existing: MODE_SETUPS['if-changed'].existing };
-    const all = await pacedTrial({ ...setup, job: BUDGET });
-    const few = await pacedTrial({ ...setup, job: { ...BUDGET, mode: 'if-changed' } });
+    const setup = { items: Math.ceil(20_000 * scale), latency: 10, existing: MODE_SETUPS['if-changed'].existing };
+    const budget = { writeCapacity: 250, readCapacity: 750 };
+    const all = await pacedTrial({ ...setup, job: budget });
+    const few = await pacedTrial({ ...setup, job: { ...budget, mode: 'if-changed' } });
     const ratio = (measure: string, of: (outcome: typeof all) => number, limit: number) =>
       atMost(`${measure} ÷ overwrite's`, of(few) / of(all), limit, '', `${show(of(few))} ÷ ${show(of(all))}`);
     return [
