@@ -84,6 +84,7 @@ test.each([
   ['a longer email that ends like it', { pseudonymise: ['email'] }, { pk: `C#jo.${email}`, email }, 'pk'],
   ["after a template's label in a sort key", { keys: { pk: 'USER#{id}' } }, { pk: 'GROUP#1', sk: 'USER#u-8f3a' }, 'sk'],
   ["after a template's label inside an index key", { keys: { pk: 'USER#{id}' } }, { pk: 'USER#7', gsi1pk: 'ORG#1#USER#8' }, 'gsi1pk'],
+  ['an id after its label in a key, with no such attribute', { pseudonymise: ['user_id?'] }, { pk: 'GROUP#1', sk: 'USER#u-8f3a' }, 'sk'],
   ['a short id, padded with zeros in a key', { pseudonymise: ['userId'] }, { pk: 'USER#000042', userId: 42 }, 'pk'],
   ['an id that is joined to its label', { pseudonymise: ['userId'] }, { pk: 'user1234567', userId: 1234567 }, 'pk'],
   ['a phone number that a key holds as bare digits', { mask: ['phone'] }, { gsi1pk: 'TEL#15551234567', phone: '+1 (555) 123-4567' }, 'gsi1pk'],
@@ -107,6 +108,8 @@ test.each([
   ["a template's label before a constant, its own value or in a longer label", { keys: { pk: 'USER#{id}' } }, { pk: 'USER#7', sk: 'USER#METADATA', gsi1pk: 'USER#7#POWERUSER#1' }],
   ["a template's label in a key with a template of its own", { keys: { pk: 'USER#{id}', sk: 'USER#{*}' } }, { pk: 'USER#7', sk: 'USER#2025' }],
   ['a padded number after another label, or at the end of a hash', { pseudonymise: ['accountId'] }, { pk: 'ORDER#0042', sk: '9f3a42', accountId: 42 }],
+  ["an id's label before a constant, or in a described key", { pseudonymise: ['userId'], keys: { gsi1pk: 'USER#{*}' } }, { sk: 'USER#COUNT', gsi1pk: 'USER#2025' }],
+  ["an id's label before a date, in an item that has the id", { pseudonymise: ['orderId'] }, { sk: 'ORDER#2025-01-01', orderId: 'o-12345' }],
   ['thousands of values', { pseudonymise: ['to'] }, { to: many }],
 ])('raises no alarm over %s', async (_, args, item) => expect((await redact(args, item)).errors).toEqual([]));
 

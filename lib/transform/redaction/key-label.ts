@@ -7,6 +7,12 @@ export function lastLabel(prefix: string): string | undefined {
   return LAST_LABEL.exec(prefix)?.[1];
 }
 
+/** The label under which keys usually hold an id attribute: USER# for `userId` or `user_id`. */
+export function labelOfId(name: string): string | undefined {
+  const subject = /^([A-Za-z]+?)(?:Id|_?ID|_id)$/.exec(name)?.[1];
+  return subject && `${subject.toUpperCase()}#`;
+}
+
 /** Where a value follows `label` in a key. */
 export function valuesAfter(label: string, key: string): number[] {
   const starts = [];

@@ -7,6 +7,7 @@ import { type Path, descend, hasArrived, parsePath } from '../path';
 import { type Edits, type PathRules, compileEdits, edit } from './edit';
 import { holdsEmail, namesEmail } from './email';
 import { findLeak } from './find-leak';
+import { labelOfId, valuesAfter } from './key-label';
 import { parseKeyTemplate } from './key-template';
 import { withoutPseudonyms } from './pseudonym';
 import { type RedactedValue, standsInKey, textOf } from './redacted-value';
@@ -29,6 +30,8 @@ export interface Redaction {
   allowed: Path[];
   /** Whether the rules themselves show that emails are redacted. An item can show it too. */
   emails: boolean;
+  /** The top-level ids that are pseudonymised. */
+  ids: { name: string; label: string }[];
 }
 
 const compiled = new WeakMap<RedactionRules, Redaction>();
@@ -43,7 +46,23 @@ const compiled = new WeakMap<RedactionRules, Redaction>();
  * export const checkSample: SampleCheck = (items, context) => checkRedaction(items, rules, context);
  */
 export function redact(item: Item, rules: RedactionRules, context: RedactionContext): Item {
-  return applyRedaction(item, compileRedaction(rules, context), [], context);
+  const redaction = compileRedaction(rules, context);
+  const output = applyRedaction(item, redaction, [], context);
+  checkIds(item, output, redaction);
+  return output;
+}
+
+/** A kind of item that is too rare for Plan's sample may hold USER#7 in a key, with no `userId` to tell of it. */
+function checkIds(item: Item, output: Item, { ids, keys }: Redaction): void {
+  for (const id of ids) {
+    if (Object.hasOwn(item, id.name)) continue;
+    for (const { name, templates } of keys) {
+      const key = keyAt(output, name);
+      if (!key || key !== keyAt(item, name) || valuesAfter(id.label, key).length === 0) continue;
+      if (templates.some(({ pattern }) => pattern.test(key))) continue;
+      throw leak(`What looks like a value of ${quote(id.name)} stands in the key ${pathText([name])}`);
+    }
+  }
 }
 
 export function compileRedaction(rules: RedactionRules, context: RedactionContext): Redaction {
@@ -59,7 +78,11 @@ export function compileRedaction(rules: RedactionRules, context: RedactionContex
     .map((name) => ({ name, labels, templates: [templates.get(name) ?? []].flat().map(parseKeyTemplate) }));
   const redacting = [rules.remove, rules.mask, rules.pseudonymise, ...templates.values()].flatMap((list) => list ?? []);
   const emails = redacting.some(namesEmail) || (rules.keep !== undefined && !rules.keep.some(namesEmail));
-  const redaction = { targetKeys, edits: compileEdits(rules, targetKeys), keys, allowed, emails };
+  const ids = (rules.pseudonymise ?? []).map(parsePath).flatMap(({ step, rest }) => {
+    const label = hasArrived(rest!) && labelOfId(String(step));
+    return label ? { name: String(step), label } : [];
+  });
+  const redaction = { targetKeys, edits: compileEdits(rules, targetKeys), keys, allowed, emails, ids };
   compiled.set(rules, redaction);
   return redaction;
 }
