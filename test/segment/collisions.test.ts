@@ -118,3 +118,30 @@ test('a pass-through stores no keys, and a transform that keeps every key matche
   expect(put.mock.calls.map(([name]) => name)).toEqual([`runs/${plain.runId}/report.json`]);
   expect(await stagesOf(copy, await copy.run())).toHaveLength(1);
 });
+
+describe('an item of which one output is refused', () => {
+  function halfWritten(transformItem) {
+    const copy = copyOf({ source: [{ pk: 'a' }, { pk: 'b' }], transformItem });
+    copy.dynamo.fault = ({ operation, request }) =>
+      operation === 'BatchWriteItem' &&
+      JSON.stringify(request).includes('refused') && { error: 'ValidationException', status: 400 };
+    return copy;
+  }
+
+  test('collides by its other outputs, even if its failure is tolerated', async () => {
+    const copy = halfWritten(({ pk }) => [{ pk: 'shared', from: pk }, ...(pk === 'b' ? [{ pk: 'refused' }] : [])]);
+    expect(await copy.run({ toleratedFailures: 1 })).toMatchObject({ status: 'FAILED', failed: 1, collisions: 1 });
+  });
+
+  test('does not collide with its own retry', async () => {
+    let version = 'refused';
+    const copy = halfWritten(({ pk }) => [
+      { pk: `${pk}-1`, length: version.length },
+      { pk: `${pk}-2`, version },
+    ]);
+    const { runId, failed } = await copy.run();
+    expect(failed).toBe(2);
+    version = 'mended';
+    expect(await copy.run({ retryFailed: runId })).toMatchObject({ status: 'SUCCEEDED', written: 4, collisions: 0 });
+  });
+});

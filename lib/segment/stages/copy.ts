@@ -5,7 +5,7 @@ import { Refusal, quote } from '../../job/refusal';
 import type { Job } from '../../job/schema';
 import { prepareTransform } from '../../run/transform-setup';
 import { createRunner } from '../../transform/runner';
-import type { Entry } from '../journal';
+import { RESULT, type Entry } from '../journal';
 import { producedLine } from '../key-lines';
 import { runLoop } from '../loop';
 import { ifAbsent } from '../modes/if-absent';
@@ -55,23 +55,24 @@ export async function copy(turn: Turn, { source, target, writer }: Tables): Prom
     transform: (items) => runner.run(items),
     write: (writes) => MODES[job.mode](writes, context),
     review: earlyStop(turn, source, runner),
-    counted(entry, failed) {
+    counted(entry) {
       if (job.dryRun !== false) turn.tally.scannedBytes += entry.page.bytes / entry.page.items.length;
       if (run.target.ttlAttribute) countTtls(turn, entry, run.target.ttlAttribute);
-      // A failed item's keys are noted by the run that retries it.
-      if (run.notesKeys && (!failed || job.mode === 'verify')) noteKeys(turn, entry);
+      if (run.notesKeys) noteKeys(turn, entry);
       // The real run's survey would find these, and they count towards the total that maxPercent is of.
       if (rehearsesPrune) for (const { item } of entry.outcome.outputs) noteInTarget(turn, item);
     },
   });
 }
 
-function noteKeys({ run, tally, checkpointer }: Turn, { item, outcome }: Entry<WireItem>): void {
+function noteKeys({ run, tally, checkpointer }: Turn, { item, outcome, results }: Entry<WireItem>): void {
   if (outcome.outputs.length === 0) return;
   const { keys } = run.source.schema;
   const sourceKey = keyOf(item, keys);
   const sourceText = keyText(item, keys);
-  for (const output of outcome.outputs) {
+  for (const [at, output] of outcome.outputs.entries()) {
+    // It is noted by the run that retries it. The item's other outputs are in the target, and can collide.
+    if (results[at] === RESULT.failed) continue;
     const content = fingerprint(output.item);
     if (output.key === sourceText) checkpointer.addKeyLine(producedLine(output.key, content, [sourceKey]));
     else {

@@ -1,3 +1,4 @@
+import { keyText } from '../../item/keys';
 import { readFiles } from '../../run/files';
 import { wantsPrune } from '../../run/stages';
 import { compact, groupByKey, partOf, type KeyGroup, type Produced, type Surveyed } from '../key-lines';
@@ -31,8 +32,9 @@ export async function match(turn: Turn): Promise<boolean> {
 }
 
 function judge({ run, tally, checkpointer }: Turn, { contents, produced, surveyed }: KeyGroup): void {
-  if (contents > 1) {
-    const sources = produced.map((details) => JSON.parse(details) as Produced);
+  const sources = contents > 1 ? produced.map((details) => JSON.parse(details) as Produced) : [];
+  // A retry may replace what the same source item gave before.
+  if (new Set(sources.map(([source]) => keyText(source, run.source.schema.keys))).size > 1) {
     tally.collisions++;
     checkpointer.addError({
       kind: 'note',
