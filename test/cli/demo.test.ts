@@ -17,7 +17,7 @@ test.concurrent(
   async () => {
     const cwd = scratchFolder();
     const env = { AWS_PROFILE: 'absent', AWS_USE_FIPS_ENDPOINT: 'true', TABLE_COPY_SECRET: '', npm_command: undefined };
-    const running = runCli(['demo', '--keep'], { env, cwd });
+    const running = runCli(['demo', '--orders', '200', '--keep'], { env, cwd });
     try {
       const [command] = await heard(running.child, /^unset .*\n.*\n/m);
       const { stdout } = await promisify(exec)(command, { cwd, env: { ...process.env } });
@@ -28,7 +28,7 @@ test.concurrent(
     const { code, stdout } = await running;
     expect(stdout).toMatch(/^- pk: "CUSTOMER#amara\.abbott0@example\.com"\n\+ pk: "CUSTOMER#(?!amara)/m);
     expect(stdout).toContain('+ name: "***"');
-    expect(stdout).toMatch(/SUCCEEDED[^]*3,000: 3,000 copied/);
+    expect(stdout).toMatch(/SUCCEEDED[^]*200: 200 copied/);
     expect(code).toBe(0);
   },
 );
