@@ -1,4 +1,4 @@
-// Prints the CPU time per item of each feature of the transform runner. docs/transforms.md has the command.
+// Prints the CPU time per item of each feature of the transform runner. docs/performance.md has the command.
 import { z } from 'zod/v4';
 import { encodeItem } from '../../lib/item/encode';
 import { fingerprint } from '../../lib/item/fingerprint';
