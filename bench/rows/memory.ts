@@ -7,9 +7,9 @@ const LIMIT_MB = 256;
 /** The garbage collector alone moves the peak by this much from run to run. */
 const FLAT = 1.25;
 
-/** The peak of the one worker that copies the whole table, as a Lambda of `lambdaMb`. */
-async function peakMb(lambdaMb: number, items: number, { job, ...tables }: Partial<Setup>) {
-  return (await trial({ items, ...tables, lambdaMb, job: { ...FLAT_OUT, segments: 1, ...job } })).workerMb;
+/** The peak of the one worker that copies the whole table, as a Lambda of the default size. */
+async function peakMb(items: number, { job, ...tables }: Partial<Setup>) {
+  return (await trial({ items, ...tables, lambdaMb: WORKER.memoryMb, job: { ...FLAT_OUT, segments: 1, ...job } })).workerMb;
 }
 
 /** Whether a worker fits the limit on a table of `items` and on one ten times as large. */
@@ -19,7 +19,7 @@ function memoryRow(name: string, items: number, setup: (items: number) => Partia
     async run(scale) {
       const sizes = [1, 10].map((times) => times * Math.ceil(items * scale));
       const peaks: number[] = [];
-      for (const size of sizes) peaks.push(await peakMb(LIMIT_MB, size, setup(size)));
+      for (const size of sizes) peaks.push(await peakMb(size, setup(size)));
       return [
         ...sizes.map((size, n) => atMost(`a worker's peak, ${show(size)} items`, peaks[n], LIMIT_MB, ' MB')),
         atMost('larger ÷ smaller', peaks[1] / peaks[0], FLAT),
@@ -30,15 +30,6 @@ function memoryRow(name: string, items: number, setup: (items: number) => Partia
 
 const orders = () => ({ job: { transform: 'set-field' } });
 
-const defaultSizeRow: Row = {
-  name: 'memory-default-size',
-  async run(scale) {
-    const items = Math.ceil(100_000 * scale);
-    const peak = await peakMb(WORKER.memoryMb, items, orders());
-    return [atMost(`a worker's peak at the default size, ${show(items)} items`, peak, WORKER.memoryMb, ' MB')];
-  },
-};
-
 export const memoryRows: Row[] = [
   memoryRow('memory-orders', 25_000, orders),
   memoryRow('memory-mixed-sizes', 1500, () => ({ shape: mixed })),
@@ -48,5 +39,4 @@ export const memoryRows: Row[] = [
     existing: (n) => (n % 20 === 0 ? tiny(n) : undefined),
     job: { transform: 'rekey', prune: true },
   })),
-  defaultSizeRow,
 ];

@@ -51,7 +51,7 @@ export function createRunner(setup: TransformSetup): TransformRunner {
           const call = new Call(shared);
           const rest = call.start(items[calls.push(call) - 1]!);
           if (rest) open.set(call, rest);
-          else bytes += call.bytes;
+          else bytes += weightOf(call);
         }
       });
       // Only the last call can have been cut, and it had at least `timeoutMs`.
@@ -63,8 +63,8 @@ export function createRunner(setup: TransformSetup): TransformRunner {
       let largest = 1;
       for (const call of open.keys()) {
         if (!call.outcome) call.fail(timeout(timeoutMs));
-        bytes += call.bytes;
-        largest = Math.max(largest, call.bytes);
+        bytes += weightOf(call);
+        largest = Math.max(largest, weightOf(call));
       }
       const quick = performance.now() - started < timeoutMs / 4;
       overlap = Math.ceil(Math.min(quick ? overlap * 2 : overlap / 2, MAX_OVERLAP, SLICE_BYTES / largest));
@@ -74,6 +74,9 @@ export function createRunner(setup: TransformSetup): TransformRunner {
 
   return { run };
 }
+
+/** A small output takes far more memory than its own bytes. */
+const weightOf = (call: Call) => call.bytes + 200 * (call.outcome?.outputs.length ?? 0);
 
 function passOn(item: WireItem, target: TableSchema): Outcome {
   try {
