@@ -62,7 +62,7 @@ export function uncommittedFiles(runId: string, stage: StageName, checkpoints: C
   );
 }
 
-const READ_AHEAD = 4;
+const READ_AHEAD = 2;
 
 /** The lines of each file in turn, from file number `first`. */
 export async function* readFiles(store: Store, names: string[], first = 0): AsyncGenerator<[number, string[]]> {

@@ -77,7 +77,7 @@ export class Write<Item = unknown> {
   }
 }
 
-const ENTRY_BYTES = 200;
+const ENTRY_BYTES = 600;
 
 /** Counts items in the order in which they were read, each when all its outputs and all earlier items are settled. */
 export class Journal<Item> {
@@ -90,7 +90,7 @@ export class Journal<Item> {
     private readonly run: Run,
     private readonly checkpointer: Checkpointer,
     /** Told of each item as it is counted. */
-    private readonly counted: (entry: Entry<Item>, failed: boolean) => void,
+    private readonly counted: (entry: Entry<Item>) => void,
   ) {
     this.inherited = checkpointer.partial();
     checkpointer.partial = () => this.partial();
@@ -154,7 +154,7 @@ export class Journal<Item> {
     // A retry counts a failed item's metrics, so they must not be counted here as well.
     if (metrics && !failed) for (const [name, amount] of metrics) addCount(tally.metrics, name, amount);
     this.bytes -= entry.bytes;
-    this.counted(entry, failed);
+    this.counted(entry);
   }
 
   private report({ page, at }: Entry<Item>, finding: Finding): void {

@@ -16,7 +16,7 @@ export interface Pipeline<Item> {
   write(writes: Write<Item>[]): Promise<void>;
   /** May throw a `Refusal` to halt the run, once these outcomes have been dealt with. */
   review?(outcomes: Outcome[]): Promise<void>;
-  counted?(entry: Entry<Item>, failed: boolean): void;
+  counted?(entry: Entry<Item>): void;
 }
 
 /** Scans, transforms and writes, all at the same time, until the segment or the turn ends. Tells if it was the segment. */

@@ -76,7 +76,7 @@ export function createRunner(setup: TransformSetup): TransformRunner {
 }
 
 /** A small output takes far more memory than its own bytes. */
-const weightOf = (call: Call) => call.bytes + 200 * (call.outcome?.outputs.length ?? 0);
+const weightOf = (call: Call) => call.bytes + 600 * (call.outcome?.outputs.length ?? 0);
 
 function passOn(item: WireItem, target: TableSchema): Outcome {
   try {
