@@ -23,7 +23,7 @@ function unquote(value: unknown): unknown {
 const typed = <T extends z.ZodType>(schema: T) => z.preprocess(unquote, schema);
 const count = (min: number, max: number) => typed(z.int().min(min).max(max));
 const text = (pattern: RegExp) => z.string().trim().regex(pattern);
-const table = text(/^(arn:aws[a-z-]*:dynamodb:[a-z0-9-]+:\d{12}:table\/)?[\w.-]{3,255}$/);
+const table = text(/^(arn:aws[a-z-]*:dynamodb:[a-z0-9-]+:\d{12}:table\/)?[\w.-]{1,255}$/);
 const runId = text(/^[\w-]{1,64}$/);
 const percentage = z.string().regex(/^(100(\.0+)?|[1-9]\d?(\.\d+)?|0\.\d*[1-9]\d*)%$/) as z.ZodType<`${number}%`>;
 const capacity = typed(z.union([z.number().min(0.1).max(10_000_000), percentage]));

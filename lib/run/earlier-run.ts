@@ -93,8 +93,9 @@ const indexNames = (table: Table) => table.indexes.map((index) => index.name);
 
 /** What a run noted about the target is out of date once another has written there, and must not decide deletes. */
 export function checkPruneIsCurrent({ run }: Earlier, job: Job, { lastWriter }: Lock): void {
-  if (job.prune && job.mode !== 'verify' && job.dryRun === false && lastWriter && lastWriter !== run.runId) {
-    const sentence = `Run ${lastWriter} has written to the target since, so run ${run.runId} can go on only with "prune": false.`;
+  if (job.prune && job.mode !== 'verify' && job.dryRun === false && lastWriter !== run.runId) {
+    const cause = lastWriter ? `Run ${lastWriter} has written` : 'Another run may have written';
+    const sentence = `${cause} to the target since, so run ${run.runId} can go on only with "prune": false.`;
     throw new Refusal('Changed', sentence);
   }
 }

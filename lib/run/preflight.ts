@@ -8,6 +8,12 @@ import { expectedSeconds, writesNothing, type Workload } from './sizing';
 const DAY_SECONDS = 86_400;
 
 async function describeSide(services: Services, side: 'source' | 'target', name: string): Promise<Table> {
+  if (name.length < 3) {
+    throw new Refusal(
+      'NotFound',
+      `The ${side} ${nameTable(name)} cannot exist, since a name has at least 3 characters.`,
+    );
+  }
   try {
     return await describeTable(services.connect(side, name), services.clock, name);
   } catch (error) {

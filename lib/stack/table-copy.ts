@@ -42,7 +42,7 @@ const grant = (grantee: IGrantable, actions: string[], arn: string) =>
  *   source: orders,
  *   target: stagingOrders,
  *   transform: 'pii-redact',
- *   args: { mask: ['email'], remove: ['address.street'] },
+ *   args: { mask: ['phone'], remove: ['address.street'] },
  *   writeCapacity: 500,
  *   schedule: { expression: 'cron(0 2 * * ? *)', timeZone: 'Europe/Paris' },
  * });

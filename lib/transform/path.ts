@@ -59,7 +59,7 @@ export function hasArrived(path: Path): boolean {
 }
 
 /** The values of an item that a path leads to. */
-export function valuesAt(item: Item, path: Path): unknown[] {
+function valuesAt(item: Item, path: Path): unknown[] {
   const values: unknown[] = [];
   const visit = (value: unknown, paths: readonly Path[]) => {
     if (paths.length === 0 || value === undefined) return;

@@ -3,6 +3,7 @@ import { marking, smallCopy } from './small-copy';
 
 test.each([
   [{ source: 'missing' }, 'The source table "missing" does not exist.'],
+  [{ source: 'A' }, 'cannot exist, since a name has at least 3 characters'],
   [{ target: 'missing' }, 'The target table "missing" does not exist; `table-copy clone-schema` can create it'],
   [{ target: 'source' }, 'which only the mode update allows'],
   [{ target: 'arn:aws:dynamodb:us-east-1:000000000000:table/source' }, 'which only the mode update allows'],

@@ -160,6 +160,7 @@ describe('before any write', () => {
     ['a template that fits nothing', { keys: { pk: 'CUSTOMR#{email}' } }, [profile], 'UnmatchedPath', 'CUSTOMR'],
     ['a template for a misspelt key', { keys: { PK: 'CUSTOMER#{email}' } }, [profile], 'UnmatchedPath', '"PK"'],
     ['a masked table key', { mask: ['sk'] }, [profile], 'KeyRedacted', 'overwrite each other'],
+    ['a masked value that every key holds', { mask: ['email'] }, Array(10).fill(profile), 'RedactionLeak', 'pseudonymise'],
     ['a wildcard that removes a table key', { remove: ['*'] }, [profile], 'KeyRedacted', '"pk"'],
     ['an id that other items hold in their key alone', { pseudonymise: ['userId'] }, user, 'KeyNotRedacted', '"pk"'],
     ['a short id that every key holds', { pseudonymise: ['id'] }, users, 'KeyNotRedacted', '"pk"'],

@@ -16,6 +16,9 @@ import {
 import { MIN_UNMISTAKABLE, type RedactedValue, endsInLabelOf } from './redacted-value';
 import type { Sighting } from './rewrite-keys';
 
+/** Fewer items than this may all be exceptions. */
+const MANY = 10;
+
 /** For `checkSample`: refuses rules that would let data through, in ways that no single item can show. */
 export function checkRedaction(items: readonly Item[], rules: RedactionRules, context: RedactionContext): void {
   const redaction = compileRedaction(rules, context);
@@ -33,6 +36,10 @@ export function checkRedaction(items: readonly Item[], rules: RedactionRules, co
   }
 
   const trials = items.map((item) => tryOn(item, redaction, context));
+  if (trials.length >= MANY && trials.every(({ fault }) => fault === 'RedactionLeak')) {
+    const remedy = 'a value that a key holds must be under pseudonymise, and any other copy needs a rule or allowIn';
+    throw new Refusal('RedactionLeak', `Every sampled item would still hold a redacted value; ${remedy}.`);
+  }
   checkSpellings(trials, redaction);
   // An order can name its user in an index key, under the label that the user's own key has. Emails need no label.
   const seen = trials.flatMap(({ sightings }) => sightings.filter(({ replaced, value }) => replaced && !value.email));
@@ -70,13 +77,15 @@ function tryOn(item: Item, redaction: Redaction, context: RedactionContext) {
   const redacted: RedactedValue[] = [];
   const sightings: Sighting[] = [];
   let output;
+  let fault;
   try {
     output = applyRedaction(item, redaction, redacted, context, sightings);
   } catch (error) {
     // Such an item fails in the run, and leaks nothing.
     if (!isItemFault(error)) throw error;
+    fault = error.code;
   }
-  return { item, output, redacted, sightings };
+  return { item, output, fault, redacted, sightings };
 }
 
 /** Items that spell an attribute `Email` would slip past a rule for `email`, which others satisfy. */
