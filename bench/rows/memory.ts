@@ -9,7 +9,8 @@ const FLAT = 1.25;
 
 /** The peak of the one worker that copies the whole table, as a Lambda of the default size. */
 async function peakMb(items: number, { job, ...tables }: Partial<Setup>) {
-  return (await trial({ items, ...tables, lambdaMb: WORKER.memoryMb, job: { ...FLAT_OUT, segments: 1, ...job } })).workerMb;
+  return (await trial({ items, ...tables, lambdaMb: WORKER.memoryMb, job: { ...FLAT_OUT, segments: 1, ...job } }))
+    .workerMb;
 }
 
 /** Whether a worker fits the limit on a table of `items` and on one ten times as large. */

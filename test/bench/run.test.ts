@@ -5,7 +5,7 @@ const bench = (...args) => runNode([join(__dirname, '../../bench/run.js'), ...ar
 
 test.each([
   ['mode-prune', /writes in the fullest 10 s \| [\d.]+%/],
-  ['memory-default-size', /200 items \| [\d.]+ MB/],
+  ['memory-orders', /500 items \| [\d.]+ MB/],
 ])('the row %s measures a real run', async (row, figure) => {
   expect((await bench(row, '--scale', '0.002')).stdout).toMatch(figure);
 });
