@@ -1,5 +1,6 @@
 import { DescribeTableCommand, DynamoDBClient, type DynamoDBClientConfig } from '@aws-sdk/client-dynamodb';
 import { fromTemporaryCredentials } from '@aws-sdk/credential-providers';
+import { hash } from 'node:crypto';
 import { once } from 'node:events';
 import type { Readable } from 'node:stream';
 import type { Operation, WireClient } from './wire-client';
@@ -59,10 +60,10 @@ async function blankRequest(client: DynamoDBClient, TableName: string): Promise<
 
 async function exchange(handler: Handler, request: HttpRequest): Promise<unknown> {
   const { response } = await handler.handle(request, {});
-  const chunks: Buffer[] = [];
-  const body = (response.body as Readable).on('data', (chunk) => chunks.push(chunk));
+  let text = '';
+  const body = (response.body as Readable).setEncoding('utf8').on('data', (chunk) => (text += chunk));
   await once(body, 'end');
-  const answer = JSON.parse(Buffer.concat(chunks).toString());
+  const answer = JSON.parse(text);
   if (response.statusCode === 200) return answer;
   throw Object.assign(new Error(answer.message ?? answer.Message), {
     name: String(answer.__type).split('#').at(-1),
@@ -83,12 +84,14 @@ export function sdkClient(options: ClientOptions): WireClient {
   return async <Response>(operation: Operation, request: object) => {
     blank ??= await blankRequest(client, options.table ?? 'table');
     signer ??= await config.signer();
-    const body = Buffer.from(JSON.stringify(request));
+    const body = JSON.stringify(request);
     const headers = {
       host: blank.headers.host!,
       'user-agent': blank.headers['user-agent']!,
       'content-type': blank.headers['content-type']!,
-      'content-length': String(body.length),
+      'content-length': String(Buffer.byteLength(body)),
+      // Left to itself, the signer would copy the body into a buffer, and buffers hasten full garbage collections.
+      'x-amz-content-sha256': hash('sha256', body),
       'x-amz-target': `DynamoDB_20120810.${operation}`,
     };
     try {

@@ -1,9 +1,12 @@
+import { setAttribute } from './item';
 import { plainNumber } from './number';
 import { type KeyAttribute, type WireItem, attribute } from './wire';
 
 /** The key attributes of an item that has them. */
 export function keyOf(item: WireItem, keys: readonly KeyAttribute[]): WireItem {
-  return Object.fromEntries(keys.map(({ name }) => [name, item[name]!]));
+  const key: WireItem = {};
+  for (const { name } of keys) setAttribute(key, name, item[name]!);
+  return key;
 }
 
 /** A text that two items of one table share exactly when DynamoDB takes them for the same item. */

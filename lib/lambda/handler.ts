@@ -1,6 +1,7 @@
 import type { Services } from '../run/services';
 import type { Invocation } from '../segment/worker';
 import { createServices } from './services';
+import { tuneHeap } from './tune-heap';
 
 /** The errors whose messages are the product's own sentences. Any other may quote an item. */
 const OWN_ERRORS = new Set(['Refusal', 'RunHalted', 'Outage']);
@@ -32,7 +33,8 @@ export function lambdaHandler<Request, Result>(
     const logOnly = (error: unknown) => ready.log('error', 'Uncaught error', { stack: withoutItemData(error).stack });
     listen(logOnly);
     try {
-      return await step(ready, request, { remainingMs: context.getRemainingTimeInMillis(), onUncaught: listen });
+      const remainingMs = context.getRemainingTimeInMillis();
+      return await step(ready, request, { remainingMs, onUncaught: listen, onStage: tuneHeap });
     } catch (error) {
       throw withoutItemData(error);
     } finally {

@@ -12,6 +12,8 @@ export interface Pipeline<Item> {
   pages(wanted: () => number): AsyncIterator<Page<Item>>;
   /** The checked outcomes of the first one or more items. */
   transform(items: Item[]): Promise<Outcome[]>;
+  /** What is still needed of an item that has its outcome. The rest would only burden the garbage collector. */
+  remains?(item: Item, outcome: Outcome): Item;
   /** Settles every write, or rejects. */
   write(writes: Write<Item>[]): Promise<void>;
   /** May throw a `Refusal` to halt the run, once these outcomes have been dealt with. */
@@ -38,6 +40,7 @@ export async function runLoop<Item>(turn: Turn, pipeline: Pipeline<Item>): Promi
       for (let at = 0; at < page.items.length; ) {
         const outcomes = await pipeline.transform(page.items.slice(at));
         for (const outcome of outcomes) {
+          if (pipeline.remains) page.items[at] = pipeline.remains(page.items[at]!, outcome);
           for (const write of journal.enter(page, at++, outcome)) outbox.add(write);
           writes += outcome.outputs.length;
         }

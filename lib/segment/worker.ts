@@ -29,6 +29,8 @@ export interface Invocation {
   remainingMs: number;
   /** Takes a listener for errors that are thrown outside any call, as a transform's forgotten promise is. */
   onUncaught?(listener: (error: unknown) => void): void;
+  /** Told which stage the invocation is about to work on. */
+  onStage?(stage: StageName): void;
 }
 
 /** Works on one segment until it is done or the invocation's time is nearly up. */
@@ -81,6 +83,7 @@ async function work(turn: Turn, invocation: Invocation): Promise<boolean> {
   try {
     await turn.begin();
     checkStalls(turn);
+    invocation.onStage?.(turn.stage.name);
     done = await STAGES[turn.stage.name](turn, tables);
   } catch (error) {
     problems.push(error);

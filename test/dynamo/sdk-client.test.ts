@@ -16,7 +16,7 @@ afterAll(() => servers.forEach((server) => server.close().closeAllConnections())
 it('carries any JSON there and back, under the operation given', async () => {
   let headers;
   const client = await clientOf((request, response) => ((headers = request.headers), request.pipe(response)));
-  const text = `{"Item":{"__proto__":{"S":"é😀${'x'.repeat(200_000)}"},"n":{"N":"1.${'1'.repeat(37)}"}}}`;
+  const text = `{"Item":{"__proto__":{"S":"é😀${'€'.repeat(200_000)}"},"n":{"N":"1.${'1'.repeat(37)}"}}}`;
 
   expect(JSON.stringify(await client('PutItem', JSON.parse(text)))).toBe(text);
   expect(headers['x-amz-target']).toBe('DynamoDB_20120810.PutItem');
@@ -27,13 +27,14 @@ it('signs as Signature Version 4 prescribes, for the region in an ARN', async ()
   const table = 'arn:aws:dynamodb:eu-west-3:111111111111:table/orders';
   const credentials = { accessKeyId: 'id', secretAccessKey: 'secret', sessionToken: 'token' };
   const client = await clientOf((request, response) => ((sent = request), response.end('{}')), { table, credentials });
-  await client('Scan', { TableName: table });
+  const request = { TableName: table, ExclusiveStartKey: { pk: { S: 'é😀' } } };
+  await client('Scan', request);
 
   const date = sent.headers['x-amz-date'];
   const scope = `${date.slice(0, 8)}/eu-west-3/dynamodb/aws4_request`;
   const signed = /SignedHeaders=([^,]+)/.exec(sent.headers.authorization)[1];
   const headers = signed.split(';').map((name) => `${name}:${sent.headers[name]}`);
-  const canonical = ['POST', '/', '', ...headers, '', signed, hash('sha256', JSON.stringify({ TableName: table }))];
+  const canonical = ['POST', '/', '', ...headers, '', signed, hash('sha256', JSON.stringify(request))];
   const text = ['AWS4-HMAC-SHA256', date, scope, hash('sha256', canonical.join('\n'))].join('\n');
   const mac = (key, part) => createHmac('sha256', key).update(part).digest();
   const signature = [...scope.split('/'), text].reduce(mac, 'AWS4secret').toString('hex');

@@ -42,7 +42,8 @@ export async function copy(turn: Turn, { source, target, writer }: Tables): Prom
     throw new Refusal('ChangedTransform', `${what} was changed during the run.`);
   }
   const plain = createRunner(setup(run, turn.deadline - clock.now()));
-  const runner = job.mode === 'update' ? withUpdateRules(plain, run.source.schema.keys) : plain;
+  const sourceKeys = run.source.schema.keys;
+  const runner = job.mode === 'update' ? withUpdateRules(plain, sourceKeys) : plain;
   const context = { job, target, writer, module, runner };
   const rehearsesPrune = job.dryRun === true && job.prune !== false && job.mode !== 'verify';
 
@@ -53,6 +54,9 @@ export async function copy(turn: Turn, { source, target, writer }: Tables): Prom
       return segmentPages(turn, source, wanted);
     },
     transform: (items) => runner.run(items),
+    // An update's condition is made from the whole item, and a half-written fan-out is recognised by it.
+    remains: (item, { outputs }) =>
+      job.mode === 'update' || outputs.length > 1 || outputs[0]?.item === item ? item : keyOf(item, sourceKeys),
     write: (writes) => MODES[job.mode](writes, context),
     review: earlyStop(turn, source, runner),
     counted(entry) {
