@@ -72,7 +72,9 @@ export async function plan(services: Services, { execution, ...request }: PlanRe
       deployment: { ...deployment, job: { ...deployment.job, args: undefined } },
       ...tables,
       ...transform.fingerprints(runId),
-      notesKeys: resumed?.run.notesKeys || job.prune !== false || (!passThrough && job.mode !== 'update'),
+      notesKeys: earlier?.run.notesKeys || job.prune !== false || (!passThrough && job.mode !== 'update'),
+      followsUnnoted:
+        earlier && earlier.run.job.mode !== 'verify' && (earlier.run.followsUnnoted || !earlier.run.notesKeys),
       retry: resumed?.run.retry ?? retried?.retry,
       errorDataset: store.bucket.locate(errorFolder(runId)),
       expectedItems: resumed?.run.expectedItems ?? retried?.items ?? sampled ?? sample.wholeTable ?? source.items,

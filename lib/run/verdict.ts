@@ -18,7 +18,7 @@ export function verdictOf(run: Run, state: State, stages: StageProgress[]): Verd
   const pending = pendingSegments(run, stages.at(-1)!).length;
   if (pending > 0) return ended('FAILED', `${count(pending, 'segment')} did not finish`, { resume: runId });
 
-  const { failed, mismatches } = tallyOf(stages, 'copy');
+  const { failed, mismatches, changedKeys } = tallyOf(stages, 'copy');
   const { collisions, candidates } = tallyOf(stages, 'match');
   const obstacle = wantsPrune(job) && pruneObstacle(run, stages);
   const unpruned = obstacle ? ', and nothing was pruned' : '';
@@ -40,6 +40,10 @@ export function verdictOf(run: Run, state: State, stages: StageProgress[]): Verd
       'FAILED',
       `${count(collisions, 'target key')} got different content from several source items${unpruned}`,
     );
+  }
+  if (run.followsUnnoted && changedKeys > 0 && !job.accept.includes('collisions')) {
+    const risk = `${count(changedKeys, 'changed key')} may have landed on items that were copied without a transform`;
+    return ended('FAILED', `${risk}; copy the whole table through this one to find out`);
   }
   if (obstacle) return ended('FAILED', `Nothing was pruned, because ${obstacle}`);
   const undeleted = tallyOf(stages, 'prune').failed;

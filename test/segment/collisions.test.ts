@@ -88,6 +88,46 @@ test('a retried item that lands on a key of the first run collides', async () =>
   expect(await copy.run({ retryFailed: runId })).toMatchObject({ status: 'FAILED', scanned: 1, collisions: 1 });
 });
 
+describe('with a pass-through, which notes no keys', () => {
+  /** `item-1` can't enter the target's index as it is. */
+  const withOneBadItem = (transformItem) =>
+    copyOf({
+      source: numbered(1000, (n) => ({ group: n === 1 ? '' : 'all' })),
+      targetSpec: { indexes: [{ name: 'by-group', keys: { group: 'S' } }] },
+      transformItem,
+    });
+  const mend = (item) => ({ ...item, group: 'all' });
+
+  test.each([
+    ['fails if it changes keys', (item) => move(mend(item)), [], 'FAILED'],
+    ['may accept that risk', (item) => move(mend(item)), ['collisions'], 'SUCCEEDED'],
+    ['succeeds if it keeps them', mend, [], 'SUCCEEDED'],
+  ])('a retry through a transform %s', async (_, transformItem, accept, status) => {
+    const copy = withOneBadItem(transformItem);
+    const { runId } = await copy.run({ transform: 'default' });
+    const report = await copy.run({ retryFailed: runId, transform: 'custom', accept });
+    expect(report).toMatchObject({ status, written: 1 });
+    if (status === 'FAILED') expect(report.reason).toMatch(/^1 changed key may have landed on/);
+  });
+
+  test('a resume with new code fails if it changes keys', async () => {
+    const copy = copyOf({ source: numbered(1000), job: { writeCapacity: 50 } });
+    const execution = copy.start();
+    const { runId } = await copy.clock.run(copy.clock.sleep(8000).then(execution.stop));
+    copy.transforms.default = { module: { transformItem: (item) => ({ ...item, pk: `${item.pk}0` }) }, hash: 'new' };
+    const report = await copy.run({ resume: runId, accept: ['changed-transform'] });
+    expect(report).toMatchObject({ status: 'FAILED', scanned: 1000, reason: expect.stringMatching(/changed keys/) });
+  });
+
+  test('a retry without a transform collides with a key that the first run changed', async () => {
+    const transformItem = (item) => (item.n === 900 ? null : move(item));
+    const copy = copyOf({ source: numbered(901), transformItem });
+    const { runId } = await copy.run();
+    const report = await copy.run({ retryFailed: runId, transform: 'default' });
+    expect(report).toMatchObject({ status: 'FAILED', scanned: 1, collisions: 1 });
+  });
+});
+
 test('identical outputs are harmless, whatever the order of their sets', async () => {
   const transformItem = (item) => [item, { pk: 'shared', tags: new Set(item.n % 2 ? ['a', 'b'] : ['b', 'a']) }];
   const copy = copyOf({ source: numbered(300), transformItem });
