@@ -1,8 +1,7 @@
 import { DescribeTableCommand, DynamoDBClient, type DynamoDBClientConfig } from '@aws-sdk/client-dynamodb';
 import { fromTemporaryCredentials } from '@aws-sdk/credential-providers';
 import { hash } from 'node:crypto';
-import { once } from 'node:events';
-import type { Readable } from 'node:stream';
+import { text } from 'node:stream/consumers';
 import type { Operation, WireClient } from './wire-client';
 
 export interface Access {
@@ -60,10 +59,7 @@ async function blankRequest(client: DynamoDBClient, TableName: string): Promise<
 
 async function exchange(handler: Handler, request: HttpRequest): Promise<unknown> {
   const { response } = await handler.handle(request, {});
-  let text = '';
-  const body = (response.body as Readable).setEncoding('utf8').on('data', (chunk) => (text += chunk));
-  await once(body, 'end');
-  const answer = JSON.parse(text);
+  const answer = JSON.parse(await text(response.body));
   if (response.statusCode === 200) return answer;
   throw Object.assign(new Error(answer.message ?? answer.Message), {
     name: String(answer.__type).split('#').at(-1),
