@@ -26,8 +26,8 @@ export interface Setup {
   latency?: number;
   job: Record<string, unknown>;
   lambdaTimeout?: number;
-  /** Gives each worker a process with the heap limits of a Lambda of this size, so that its memory can be told apart. */
-  lambdaMb?: number;
+  /** Gives each worker a process with the heap limits of its Lambda, so that its memory can be told apart. */
+  ownProcess?: boolean;
   /** Items in the target afterwards. @default items */
   expected?: number;
 }
@@ -61,10 +61,9 @@ export interface Outcome {
 /** Runs `contender` as a process against `dynamo`. Throws unless it succeeds and leaves the expected items. */
 export async function runOn(dynamo: Server, setup: Setup, contender: Contender = 'table-copy'): Promise<Outcome> {
   const job = { source: 'source', target: 'target', ...setup.job };
-  const probes = ['usage', ...(setup.lambdaMb ? ['own-process'] : [])];
+  const probes = ['usage', ...(setup.ownProcess ? ['own-process'] : [])];
   const env = {
     BENCH_USAGE: join(scratchFolder(), 'usage.jsonl'),
-    BENCH_LAMBDA_MB: String(setup.lambdaMb),
     NODE_OPTIONS: probes.map((name) => `--require ${JSON.stringify(join(__dirname, 'probes', name))}`).join(' '),
     TABLE_COPY_SECRET: 'a secret for the benchmark, of no worth',
   };
@@ -90,9 +89,9 @@ export async function runOn(dynamo: Server, setup: Setup, contender: Contender =
     .split('\n')
     .map((line) => JSON.parse(line));
   const peaks = processes.filter(({ worker }) => worker).map(({ peakMb }) => peakMb);
-  if (setup.lambdaMb && peaks.length === 0) throw new Error('No worker ran in a process of its own.');
+  if (setup.ownProcess && peaks.length === 0) throw new Error('No worker ran in a process of its own.');
   const cpuMicros = processes.reduce((total, usage) => total + usage.cpuMicros, 0);
-  return { seconds, commandSeconds, cpuMicros, workerMb: setup.lambdaMb && Math.max(...peaks), report };
+  return { seconds, commandSeconds, cpuMicros, workerMb: setup.ownProcess ? Math.max(...peaks) : undefined, report };
 }
 
 /** Runs `contender` on tables of its own. */

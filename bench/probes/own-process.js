@@ -4,14 +4,12 @@ const threads = require('node:worker_threads');
 
 const { Worker } = threads;
 
-/** The heap limits that Lambda's Node.js runtime derives from a function's memory. V8 collects later under higher ones. */
-function heapFlags(memoryMb) {
-  const young = Math.floor(memoryMb / 10);
-  return [`--max-semi-space-size=${young >> 1}`, `--max-old-space-size=${memoryMb - young}`];
-}
-
-function workerProcess(runtime, { workerData, env }) {
-  const execArgv = heapFlags(Number(process.env.BENCH_LAMBDA_MB));
+function workerProcess(runtime, { workerData, env, resourceLimits }) {
+  // The thread's heap limits, which are Lambda's. V8's young generation is three semi-spaces.
+  const execArgv = [
+    `--max-semi-space-size=${Math.floor(resourceLimits.maxYoungGenerationSizeMb / 3)}`,
+    `--max-old-space-size=${Math.round(resourceLimits.maxOldGenerationSizeMb)}`,
+  ];
   const child = fork(runtime, { env: { ...env, BENCH_HANDLER: workerData }, execArgv, stdio: 'pipe' });
   // The state machine would retry it, and its peak would go unseen.
   child.on('exit', (_, signal) => {

@@ -1,4 +1,3 @@
-import { WORKER } from '../../lib/bundle/worker';
 import { mixed, tiny } from '../items';
 import { atMost, show, type Row } from '../row';
 import { FLAT_OUT, trial, type Setup } from '../trial';
@@ -7,10 +6,9 @@ const LIMIT_MB = 256;
 /** The garbage collector alone moves the peak by this much from run to run. */
 const FLAT = 1.25;
 
-/** The peak of the one worker that copies the whole table, as a Lambda of the default size. */
+/** The peak of the one worker that copies the whole table. */
 async function peakMb(items: number, { job, ...tables }: Partial<Setup>) {
-  return (await trial({ items, ...tables, lambdaMb: WORKER.memoryMb, job: { ...FLAT_OUT, segments: 1, ...job } }))
-    .workerMb;
+  return (await trial({ items, ...tables, ownProcess: true, job: { ...FLAT_OUT, segments: 1, ...job } })).workerMb;
 }
 
 /** Whether a worker fits the limit on a table of `items` and on one ten times as large. */
