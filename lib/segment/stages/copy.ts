@@ -55,6 +55,7 @@ export async function copy(turn: Turn, { source, target, writer }: Tables): Prom
     },
     transform: (items) => runner.run(items),
     // An update's condition is made from the whole item, and a half-written fan-out is recognised by it.
+    // An item that is its own output stays in memory anyway.
     remains: (item, { outputs }) =>
       job.mode === 'update' || outputs.length > 1 || outputs[0]?.item === item ? item : keyOf(item, sourceKeys),
     write: (writes) => MODES[job.mode](writes, context),
